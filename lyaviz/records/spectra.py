@@ -1,0 +1,144 @@
+"""Noisy, normalised flux on a uniform velocity grid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from lyaviz import checks, physics, scenarios
+from lyaviz.checks import Array
+from lyaviz.records.base import Record, span
+
+_OPTIONAL_PIXELS = {
+    "wavelength": np.float64,
+    "continuum": np.float32,
+    "truth": np.float32,
+    "clean_flux": np.float32,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectra(Record):
+    """Flux over continuum, in pixels of equal velocity width.
+
+    `noise`, `mask`, `z` and `resolution_kms` each take one value, one per sightline or one per
+    pixel. A masked pixel is stored as flux 0 with infinite noise, so nothing can depend on it.
+    """
+
+    flux: Array
+    noise: Any
+    """The 1σ error of the flux, stored shaped like it. Infinite noise masks a pixel."""
+    pixel_kms: float
+    z: Any
+    """Redshift of the absorbing gas: a float, or an array shaped like the flux."""
+    resolution_kms: Any = 0.0
+    """Gaussian σ of the line spread: a float, or an array shaped like the flux."""
+    periodic: bool = False
+    scenario: str = "survey"
+    mask: Any = None
+    """True where a pixel is bad; stored shaped like the flux."""
+    wavelength: Any = None
+    """Vacuum Å, in float64."""
+    continuum: Any = None
+    """What the raw flux was divided by."""
+    truth: Any = None
+    """Mocks only: the true τ, smoothed over `sigma` pixels."""
+    sigma: float | None = None
+    clean_flux: Any = None
+    """Mocks only: the flux before noise."""
+    ids: tuple[str, ...] | None = None
+    """A name for each sightline."""
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    """Provenance of the whole batch, in values that JSON can hold."""
+
+    def __post_init__(self) -> None:
+        scenarios.get(self.scenario)
+        self._set_pixels()
+        self._set(
+            pixel_kms=checks.number("pixel_kms", checks.in_unit(self.pixel_kms, "km/s")),
+            z=self._varying("z", self.z),
+            resolution_kms=self._varying(
+                "resolution_kms", checks.in_unit(self.resolution_kms, "km/s")
+            ),
+            wavelength=checks.in_unit(self.wavelength, "Angstrom"),
+            periodic=bool(self.periodic),
+            meta=dict(self.meta),
+        )
+        for name, dtype in _OPTIONAL_PIXELS.items():
+            if (given := getattr(self, name)) is not None:
+                values = checks.spread(name, given, self.shape, dtype)
+                checks.require(np.isfinite(values) | self.mask, f"{name} must be finite")
+                self._set(**{name: values})
+        if self.sigma is not None:
+            self._set(sigma=checks.number("sigma", self.sigma, inclusive=True))
+        if self.ids is not None:
+            ids = (self.ids,) if isinstance(self.ids, str) else tuple(map(str, self.ids))
+            if len(ids) != len(self):
+                raise ValueError(f"there are {len(ids)} ids for {len(self)} sightlines")
+            self._set(ids=ids)
+
+    def _set_pixels(self) -> None:
+        flux = checks.batch("flux", self.flux)
+        noise = checks.spread("noise", self.noise, flux.shape)
+        mask = noise == np.inf
+        for given in (self.mask, np.ma.getmask(self.flux), np.ma.getmask(self.noise)):
+            if given is not None and given is not np.ma.nomask:
+                mask |= checks.spread("mask", given, flux.shape, bool)
+        if mask.any():
+            flux[mask] = 0
+            noise = np.where(mask, np.float32(np.inf), noise)
+            if (empty := mask.all(axis=1)).any():
+                raise ValueError(f"every pixel of sightline {empty.argmax()} is masked")
+        checks.require(np.isfinite(flux), "flux must be finite wherever it is not masked")
+        checks.require(noise >= 0, "noise cannot be negative or NaN where it is not masked")
+        self._set(flux=flux, noise=noise, mask=mask)
+
+    def _varying(self, name: str, value: Any) -> float | Array:
+        if np.ndim(value) == 0:
+            return checks.number(name, value, inclusive=True)
+        values = checks.spread(name, value, self.shape)
+        checks.require(np.isfinite(values) & (values >= 0), f"{name} must be finite and at least 0")
+        return values
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.flux.shape
+
+    @property
+    def snr(self) -> Array:
+        """Each sightline's S/N at its median noise, in its scenario's convention."""
+        good = (~self.mask).sum(axis=1, keepdims=True)
+        median = np.take_along_axis(np.sort(self.noise, axis=1), (good - 1) // 2, axis=1)[:, 0]
+        with np.errstate(divide="ignore"):
+            return scenarios.get(self.scenario).signal / median
+
+    def __getitem__(self, key: Any) -> "Spectra":
+        rows = self._rows(key)
+        picked = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **picked, ids=self.ids and tuple(self.ids[row] for row in rows))
+
+    def axis(self, unit: str = "km/s", row: int = 0) -> Array:
+        """Pixel positions along one sightline, in "km/s", "Mpc/h" or "Angstrom"."""
+        checks.one_of("unit", unit, ("km/s", "Mpc/h", "Angstrom"))
+        velocity = np.arange(self.shape[1]) * self.pixel_kms
+        z = np.broadcast_to(self.z, self.shape)[row].astype(float)
+        if unit == "Mpc/h":
+            steps = self.pixel_kms / physics.kms_per_mpc_h(z)
+            return np.cumsum(steps) - steps[0]
+        if unit == "km/s":
+            return velocity
+        if self.wavelength is not None:
+            return self.wavelength[row]
+        offset = (velocity - velocity.mean()) / physics.LIGHT_KMS
+        return physics.LYA * (1 + z.mean()) * np.exp(offset)
+
+    def summary(self) -> dict[str, str]:
+        return {
+            "scenario": self.scenario + (", periodic" if self.periodic else ""),
+            "z": span(self.z),
+            "pixel": f"{self.pixel_kms:.3g} km/s",
+            "S/N": span(self.snr),
+            "masked": f"{self.mask.mean():.1%}",
+            "true τ": "unknown" if self.truth is None else "known",
+        }
