@@ -1,0 +1,62 @@
+"""What a spectrograph does to flux. It acts on the flux, never on τ."""
+
+import numpy as np
+from scipy import fft
+
+from lyaviz import grid, physics
+from lyaviz.checks import Array
+
+RESOLUTION_KMS = 70.0
+CONTINUUM_ERROR = 0.04
+
+
+def observed_flux(tau: Array, cell_kms: float, pixels: int, resolution_kms: float | Array) -> Array:
+    """exp(−τ) through a Gaussian line spread, averaged into `pixels` over the same length."""
+    cells = tau.shape[-1]
+    k = 2 * np.pi * fft.rfftfreq(cells, cell_kms)
+    spread = np.exp(-0.5 * (k * resolution_kms) ** 2, dtype=np.float32)
+    return grid.rebin(fft.irfft(fft.rfft(np.exp(-tau)) * spread, cells), pixels).clip(0, 1)
+
+
+def _waves(rng: np.random.Generator, count: int, position: Array, shortest: float) -> Array:
+    """A slow random curve per sightline, of unit variance: an offset and three sine waves."""
+    rate = (rng.random((3, count, 1), np.float32) * (2 * np.pi / shortest)).astype(np.float32)
+    phase = rng.random((3, count, 1), np.float32) * np.float32(2 * np.pi)
+    size = rng.standard_normal((4, count, 1), np.float32)
+    waves = (size[1:] * np.sin(rate * position.astype(np.float32) + phase)).sum(axis=0)
+    return (size[0] + waves) / 2.5**0.5
+
+
+def continuum_ratio(
+    rng: np.random.Generator, count: int, pixels: int, pixel_kms: float = physics.BOSS_PIXEL_KMS
+) -> Array:
+    """The shape of ln(true continuum / fitted continuum), at unit variance."""
+    return _waves(rng, count, np.arange(pixels) * pixel_kms, shortest=12_000)
+
+
+def noise_pattern(rng: np.random.Generator, count: int, pixels: int) -> Array:
+    """Relative noise with median 1: a drift along the spectrum, jitter and a few sky lines."""
+    log_noise = 0.25 * _waves(rng, count, np.arange(pixels), shortest=250)
+    log_noise += 0.2 * rng.random((count, pixels), np.float32)
+    log_noise += _runs(rng, count, pixels, rate=1 / 150, widest=5) * np.float32(0.9)
+    middle = (pixels - 1) // 2
+    return np.exp(log_noise - np.partition(log_noise, middle)[:, middle, None])
+
+
+def gaps(rng: np.random.Generator, count: int, pixels: int) -> Array:
+    """A mask of single bad pixels, short runs and a rare wide gap; never a whole sightline."""
+    mask = _runs(rng, count, pixels, rate=1 / 150, widest=8)
+    mask |= _runs(rng, count, pixels, rate=1 / 1500, widest=100)
+    mask[mask.mean(axis=1) > 0.6] = False
+    return mask
+
+
+def _runs(rng: np.random.Generator, count: int, pixels: int, rate: float, widest: int) -> Array:
+    """Runs of True, `rate` of them per pixel, of log-uniform width."""
+    size = count * pixels
+    starts = rng.integers(size, size=rng.poisson(rate * size))
+    widths = ((widest + 1) ** rng.random(len(starts))).astype(int)
+    covered = np.repeat(starts - (np.cumsum(widths) - widths), widths) + np.arange(widths.sum())
+    inside = np.zeros(size, bool)
+    inside[covered % size] = True
+    return inside.reshape(count, pixels)
