@@ -1,0 +1,135 @@
+"""A file to read, on disk or uploaded: its size limits, its compression and its neighbours."""
+
+import bz2
+import gzip
+import lzma
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any
+
+from astropy.io.fits import VerifyError
+
+from lyaviz.files import PathLike
+
+MAX_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 2**30
+FITS_MAGIC = b"SIMPLE  ="
+
+Uploads = Mapping[str, bytes]
+"""File contents by name. Reading them never touches the disk."""
+
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+# What the libraries raise on damaged bytes.
+_DAMAGE = (
+    OSError, EOFError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError,
+    VerifyError, zlib.error, lzma.LZMAError,
+)  # fmt: skip
+
+
+class FileError(ValueError):
+    """A file cannot be used. The message starts with its name."""
+
+
+def check_size(size: float, limit: int, what: str) -> None:
+    if size > limit:
+        raise ValueError(f"too large: the limit for {what} is {limit // 2**20:,} MiB")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    uploads: Uploads | None = None
+
+    @staticmethod
+    def all_of(given: "PathLike | Uploads | Source") -> list["Source"]:
+        if isinstance(given, Source):
+            return [given]
+        if isinstance(given, Mapping):
+            if not given:
+                raise ValueError("no file was given")
+            uploads = {Path(name).name: data for name, data in given.items()}
+            return [Source(Path(name), uploads) for name in uploads]
+        if not isinstance(given, str | os.PathLike):
+            raise ValueError(f"expected the path of a file, not {type(given).__name__}")
+        return [Source(Path(given).expanduser())]
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def stem(self) -> str:
+        """The name without its extension and any compression suffix."""
+        packed = self.path.suffix.lower() in (".gz", ".bz2", ".xz", ".fz")
+        return Path(self.path.stem).stem if packed else self.path.stem
+
+    def neighbour(self, name: str) -> "Source | None":
+        """The file of that name in the same folder or upload, if there is one."""
+        path = self.path.with_name(name)
+        there = path.is_file() if self.uploads is None else name in self.uploads
+        return Source(path, self.uploads) if there else None
+
+    def neighbours(self) -> list["Source"]:
+        """The other files in the same folder or upload."""
+        paths = self.path.parent.iterdir() if self.uploads is None else map(Path, self.uploads)
+        return [Source(path, self.uploads) for path in sorted(paths) if path.name != self.name]
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Turn whatever goes wrong in the block into one line that names the file."""
+        try:
+            yield
+        except FileError:
+            raise
+        except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+            raise FileError(f"{self.path}: {error.strerror}") from None
+        except (ValueError, *_DAMAGE) as error:
+            cause = " ".join(str(error).split())[:400]
+            if not isinstance(error, ValueError):
+                cause = f"truncated or damaged ({cause})"
+            raise FileError(f"{self.name}: {cause}") from error
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes. Errors in the block are `named`."""
+        with self.named(), self._stored() as stream:
+            size = size_of(stream)
+            if not size:
+                raise ValueError("the file is empty")
+            check_size(size, MAX_BYTES, "a file")
+            start = first_bytes(stream)
+            unpack = next((u for magic, u in _UNPACKERS.items() if start.startswith(magic)), None)
+            if unpack is None:
+                yield stream
+                return
+            with unpack(stream) as unpacked:
+                # Seeking discards what it unpacks, so a refusal costs no memory.
+                size = unpacked.seek(MAX_UNPACKED_BYTES + 1)
+                check_size(size, MAX_UNPACKED_BYTES, "a compressed file, once unpacked,")
+                unpacked.seek(0)
+                yield BytesIO(unpacked.read())
+
+    def _stored(self) -> IO[bytes]:
+        if self.uploads is not None:
+            return BytesIO(self.uploads[self.name])
+        if not self.path.is_file() and self.path.exists():
+            raise ValueError("a folder or device, not a file")
+        return self.path.open("rb")
+
+
+def first_bytes(stream: IO[bytes], count: int = 16) -> bytes:
+    stream.seek(0)
+    start = stream.read(count)
+    stream.seek(0)
+    return start
+
+
+def size_of(stream: IO[bytes]) -> int:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return size
