@@ -1,0 +1,1 @@
+"""Figures as HoloViews objects, which compose with `+` and `*` and export with `save`."""

@@ -1,0 +1,17 @@
+"""Colours that read on both a light and a dark page. A method's own is `METHODS[name].colour`."""
+
+# Okabe and Ito's colour-blind-safe palette.
+BLUE = "#0072B2"
+SKY = "#56B4E9"
+GREEN = "#009E73"
+ORANGE = "#E69F00"
+VERMILION = "#D55E00"
+PURPLE = "#CC79A7"
+
+INK = "#737d8c"  # the truth, and measured data
+FAINT = "#98a1b0"  # guides, such as a 1:1 line
+
+
+def ramp(colour: str, steps: int = 64) -> list[str]:
+    """A colour map from transparent to `colour` (#rrggbb), which suits any background."""
+    return [f"{colour}{round(255 * step / (steps - 1)):02x}" for step in range(steps)]

@@ -1,0 +1,110 @@
+"""Slow work that must not hold up anybody's sliders.
+
+One worker thread serves every visitor in turn, and each `Latest` has at most one request waiting
+for it, so a crowd makes the slow panels later without ever building a backlog.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+WORKER = ThreadPoolExecutor(1, "lyaviz")  # Its thread starts with the first job.
+_calm = threading.Event()
+_calm.set()
+_running = threading.local()
+
+
+class _SupersededError(Exception):
+    pass
+
+
+@contextmanager
+def urgent() -> Iterator[None]:
+    """Hold the worker at its next `pause` while this block answers a visitor."""
+    _calm.clear()
+    try:
+        yield
+    finally:
+        _calm.set()
+
+
+def pause() -> None:
+    """Call between the steps of a job: it gives way to urgent work, and ends a superseded job."""
+    if stale := getattr(_running, "stale", None):
+        _calm.wait(0.1)
+        if stale():
+            raise _SupersededError
+
+
+class Latest:
+    """Runs jobs on the worker, and delivers only the result of the one asked for last.
+
+    `deliver` runs where widgets may be changed, and gets the job's value or its ValueError.
+    Without a server or a notebook the job runs at once. `quiet` is how many seconds a request
+    waits for a newer one before it starts.
+    """
+
+    def __init__(self, deliver: Callable[[Any], None], quiet: float = 0.0) -> None:
+        self._deliver, self._quiet = deliver, quiet
+        self._job: Callable[[], Any] | None = None
+        self._waiting: Future[None] | None = None
+
+    def request(self, job: Callable[[], Any]) -> None:
+        self.cancel()
+        self._job = job
+        if schedule := _scheduler():
+            start = time.monotonic() + self._quiet
+            self._waiting = WORKER.submit(self._work, job, start, schedule)
+        else:
+            self._deliver(attempt(job))
+
+    def cancel(self) -> None:
+        self._job = None
+        if self._waiting:
+            self._waiting.cancel()
+
+    def _work(self, job: Callable[[], Any], start: float, schedule: Callable[..., Any]) -> None:
+        time.sleep(max(0, start - time.monotonic()))
+        _running.stale = lambda: job is not self._job
+        try:
+            pause()
+            outcome = attempt(job)
+        except _SupersededError:
+            return
+        except Exception as fault:  # Raised again in `_finish`, where the server logs it.
+            outcome = fault
+        finally:
+            _running.stale = None
+        schedule(partial(self._finish, job, outcome))
+
+    def _finish(self, job: Callable[[], Any], outcome: Any) -> None:
+        if isinstance(outcome, Exception) and not isinstance(outcome, ValueError):
+            raise outcome
+        if job is self._job:
+            with pn.io.hold():
+                self._deliver(outcome)
+
+
+def attempt(job: Callable[[], Any]) -> Any:
+    """The job's value, or the ValueError that it raised."""
+    try:
+        return job()
+    except ValueError as refusal:
+        return refusal.with_traceback(None)
+
+
+def _scheduler() -> Callable[..., Any] | None:
+    """A thread-safe way to run a callback where this visitor's widgets may be changed."""
+    if (doc := pn.state.curdoc) and doc.session_context:
+        return doc.add_next_tick_callback
+    try:
+        return asyncio.get_running_loop().call_soon_threadsafe
+    except RuntimeError:
+        return None

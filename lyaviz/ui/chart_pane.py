@@ -1,0 +1,51 @@
+"""Show charts in a page or a notebook."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import param
+from panel.pane.base import Pane
+
+from lyaviz.plot.chart import Chart
+from lyaviz.plot.live import LiveFigure
+
+
+class ChartPane(Pane):
+    """A `Chart`, or a list of them stacked on one x axis, as wide as its container.
+
+    Assign to `object` and only the data that differs goes to the browser; the viewer's zoom
+    stays. Layers, labels and scales may change too, at a higher cost.
+    """
+
+    on_tap = param.Callable(doc="Called with the (x, y) of a click. Set it on construction.")
+
+    priority: ClassVar[Any] = False  # pn.panel() never picks this pane by itself.
+    _updates: ClassVar[bool] = True
+    _rename: ClassVar[Any] = {"on_tap": None}
+
+    def __init__(self, object: Chart | Sequence[Chart] | None = None, **params: Any) -> None:
+        super().__init__(object, **{"sizing_mode": "stretch_width", "margin": 0, **params})
+        self._figures: dict[str, LiveFigure] = {}
+
+    @classmethod
+    def applies(cls, obj: Any) -> bool:
+        return True
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [self.object] if isinstance(self.object, Chart) else list(self.object or ())
+
+    def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
+        figure = LiveFigure(self.on_tap)
+        figure.model.update(**self._get_properties(doc))
+        figure.show(self.charts)
+        ref = (root or figure.model).ref["id"]
+        self._figures[ref], self._models[ref] = figure, (figure.model, parent)
+        return figure.model
+
+    def _update(self, ref: str, model: Any) -> None:
+        self._figures[ref].show(self.charts)
+
+    def _cleanup(self, root: Any = None) -> None:
+        super()._cleanup(root)
+        self._figures.pop(root.ref["id"], None)
