@@ -1,7 +1,7 @@
 """A mock that stands in for Deep Forest's hydrodynamic simulation at z = 3.
 
 From a unit Gaussian field x, t = exp(1.262 x + 0.158 x² − 0.0078 x³) and τ ∝ t / (1 + t / 10⁴).
-These numbers and the cutoff were fitted to the paper's statistics and its S/N 10 baselines.
+These numbers and the field's cutoff were fitted to the paper's statistics and its S/N 10 baselines.
 """
 
 import math
@@ -19,7 +19,6 @@ PIXEL_MPC_H = 400 / 512
 SPACING_MPC_H = 400 / 256
 MEAN_TAU = 1.107
 _CELLS_PER_PIXEL = 4
-_CUTOFF = 28.9  # h/Mpc
 _FAIR_SAMPLE = 2**17  # pixels
 
 
@@ -34,7 +33,7 @@ def sightlines(count: int, pixels: int, rng: np.random.Generator) -> Sightlines:
     shape = (rows, count // rows)
     cells, cell = pixels * _CELLS_PER_PIXEL, PIXEL_MPC_H / _CELLS_PER_PIXEL
     tau = np.empty((count, pixels), np.float32)
-    for part, field in correlated_field(rng, shape, SPACING_MPC_H, cells, cell, _CUTOFF):
+    for part, field in correlated_field(rng, shape, SPACING_MPC_H, cells, cell):
         tau[part] = grid.rebin(_opacity(field), pixels)
     if tau.size >= _FAIR_SAMPLE:
         mean = tau.mean(dtype=float)

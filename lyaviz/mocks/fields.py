@@ -9,19 +9,22 @@ from scipy.integrate import cumulative_trapezoid
 from lyaviz import grid, physics
 from lyaviz.checks import Array
 
+_CUTOFF = 28.9  # h/Mpc
 _CORRELATED_BELOW = 2.0  # h/Mpc; shorter modes hardly reach the next sightline
 
 
 def linear_power(k: Array) -> Array:
-    """The shape of the linear ΛCDM power spectrum (Bardeen et al. 1986), for k in h/Mpc."""
-    q = np.maximum(k, 1e-9) / (physics.OMEGA_M * physics.HUBBLE)
+    """The linear ΛCDM power spectrum (BBKS shape), cut off by gas pressure, for k in h/Mpc."""
+    baryons = physics.OMEGA_B * (1 + (2 * physics.HUBBLE) ** 0.5 / physics.OMEGA_M)
+    q = np.maximum(k, 1e-9) / (physics.OMEGA_M * physics.HUBBLE * np.exp(-baryons))
     series = 1 + 3.89 * q + (16.1 * q) ** 2 + (5.46 * q) ** 3 + (6.71 * q) ** 4
-    return k**physics.SPECTRAL_INDEX * (np.log1p(2.34 * q) / (2.34 * q)) ** 2 / np.sqrt(series)
+    transfer = np.log1p(2.34 * q) / (2.34 * q) / series**0.25
+    return k**physics.SPECTRAL_INDEX * transfer**2 * np.exp(-((k / _CUTOFF) ** 2))
 
 
 def line_power(k: Array) -> Array:
     """The power of that field along a line, ∫ P(q) q dq / 2π over q > k."""
-    q = np.geomspace(1e-4, 1e4, 2000)
+    q = np.geomspace(1e-4, 1e3, 2000)
     below = cumulative_trapezoid(linear_power(q) * q**2, np.log(q), initial=0)
     return np.interp(k, q, below[-1] - below) / (2 * np.pi)
 
@@ -48,13 +51,12 @@ def correlated_field(
     spacing: float,
     cells: int,
     cell: float,
-    cutoff: float,
 ) -> Iterator[tuple[slice, Array]]:
     """Yield (sightlines, field) in pieces, for a transverse grid of `shape`.
 
-    Lengths are in h⁻¹ Mpc, and the power is cut by exp(−(k / `cutoff`)²). Each long mode along
-    the line is a two-dimensional field across the grid. The power that the grid cannot resolve is
-    white across it, so every sightline has the full one-dimensional power.
+    Lengths are in h⁻¹ Mpc. Each long mode along the line is a two-dimensional field across the
+    grid. The power that the grid cannot resolve is white across it, so every sightline has the
+    full one-dimensional power.
     """
     k = 2 * np.pi * fft.rfftfreq(cells, cell)
     along = line_power(k)
@@ -67,7 +69,7 @@ def correlated_field(
         shaped = white_modes(rng, *shape) * np.sqrt(share / share.mean(), dtype=np.float32)
         long_modes[:, mode] = fft.ifft2(shaped, norm="ortho").ravel()
 
-    scale = amplitudes(along * np.exp(-((k / cutoff) ** 2)), cells)
+    scale = amplitudes(along, cells)
     for rows in grid.chunks(count, cells):
         long = long_modes[rows]
         short = white_modes(rng, len(long), len(k) - long.shape[1])

@@ -1,0 +1,131 @@
+"""The reconstruction methods, and their registry.
+
+A method is a function from a `Request` to a `Reconstruction`. Add it to `METHODS`, and it appears
+in every menu, table and plot. Methods import torch only when they run a network.
+"""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from lyaviz import checks, scenarios
+from lyaviz.checks import Array
+from lyaviz.methods.cnn import cnn, cnn_influence
+from lyaviz.methods.curve_fit import curve_fit
+from lyaviz.methods.curve_fit_oracle import curve_fit_oracle
+from lyaviz.methods.log import log
+from lyaviz.methods.posterior import posterior, posterior_influence
+from lyaviz.methods.request import Request
+from lyaviz.methods.smoothed_log import smoothed_log
+from lyaviz.records import Reconstruction, Spectra
+
+__all__ = ["METHODS", "Method", "influence", "reconstruct", "reconstruct_many"]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    run: Callable[[Request], Reconstruction]
+    summary: str
+    colour: str
+    """From the Okabe–Ito palette, which colour-blind readers can tell apart."""
+    default: bool = False
+    """Whether the explorer opens with it on."""
+    network: str | None = None
+    """The kind of weights that it uses."""
+    uses_truth: bool = False
+    influence: Callable[[Request, int], Array] | None = None
+
+
+# fmt: off
+METHODS = {method.name: method for method in (
+    Method("log", log, "−ln F, with splines across non-positive flux", "#009E73"),
+    Method("smoothed-log", smoothed_log, "−ln of the smoothed flux", "#E69F00", default=True),
+    Method("cnn", cnn, "Deep Forest's network", "#D55E00",
+           default=True, network="cnn", influence=cnn_influence),
+    Method("curve-fit", curve_fit, "cnn, corrected by a cubic in its own prediction", "#56B4E9",
+           network="cnn"),
+    Method("curve-fit-oracle", curve_fit_oracle, "cnn, corrected by a cubic that uses true τ",
+           "#CC79A7", network="cnn", uses_truth=True),
+    Method("posterior", posterior, "a distribution of τ in every pixel", "#0072B2",
+           default=True, network="posterior", influence=posterior_influence),
+)}
+# fmt: on
+
+
+def reconstruct(
+    spectra: Spectra, method: str = "posterior", sigma: float | None = None, weights: Any = None
+) -> Reconstruction:
+    """Estimate τ, smoothed over `sigma` pixels.
+
+    `sigma` defaults to the one that a mock was observed with, or else to the scenario's.
+    `weights` is a weights file or a trained network, to use in place of the shipped one.
+    """
+    request = _request(spectra, method, sigma, _load(weights), {})
+    if weights is not None and request.network is None:
+        raise ValueError(f"these weights are not for the method {method}")
+    return METHODS[method].run(request)
+
+
+def reconstruct_many(
+    spectra: Spectra, methods: Iterable[str], sigma: float | None = None, weights: Any = None
+) -> dict[str, Reconstruction | ValueError]:
+    """Run several methods, sharing their common work. One that refuses gives its reason.
+
+    `weights` goes to the methods that it fits; the others use their shipped weights.
+    """
+    results: dict[str, Reconstruction | ValueError] = {}
+    network, shared = _load(weights), dict[str, Any]()
+    for name in methods:
+        request = _request(spectra, name, sigma, network, shared)
+        try:
+            results[name] = METHODS[name].run(request)
+        except ValueError as refusal:
+            results[name] = refusal.with_traceback(None)
+    return results
+
+
+def influence(
+    spectra: Spectra, method: str, pixel: int, sigma: float | None = None, weights: Any = None
+) -> Array:
+    """How a network's τ at `pixel` responds to each pixel's flux, dτ/dF, in one sightline."""
+    request = _request(spectra, method, sigma, _load(weights), {})
+    if (gradient := METHODS[method].influence) is None:
+        able = " and ".join(name for name, entry in METHODS.items() if entry.influence)
+        raise ValueError(f"influence is defined for {able}, not for {method}")
+    if len(spectra) != 1 or checks.whole("pixel", pixel, 0) >= spectra.shape[1]:
+        raise ValueError(f"influence needs one sightline and one of its {spectra.shape[1]} pixels")
+    return gradient(request, pixel)
+
+
+def default_sigma(spectra: Spectra) -> float:
+    """The σ of a mock's truth, or else the scenario's. Fine pixels get the same width in km/s."""
+    if spectra.sigma is not None:
+        return spectra.sigma
+    scenario = scenarios.get(spectra.scenario)
+    finest = scenarios.SURVEY_PIXEL_RANGE[0] if scenario.name == "survey" else 0
+    return scenario.sigma * max(1, -(-finest // spectra.pixel_kms))
+
+
+def _load(weights: Any) -> Any:
+    if weights is None:
+        return None
+    from lyaviz import networks
+
+    return networks.load(weights)
+
+
+def _request(
+    spectra: Spectra, name: str, sigma: float | None, network: Any, shared: dict[str, Any]
+) -> Request:
+    if not isinstance(spectra, Spectra):
+        raise ValueError(f"methods take Spectra, not {type(spectra).__name__}")
+    method = METHODS[checks.one_of("method", name, METHODS)]
+    sigma = default_sigma(spectra) if sigma is None else sigma
+    if not method.uses_truth:
+        spectra = copy(spectra)
+        vars(spectra).update(truth=None, clean_flux=None)
+    fits = network is not None and network.settings.method == method.network
+    sigma = checks.number("sigma", sigma, inclusive=True)
+    return Request(name, spectra, sigma, network if fits else None, shared)

@@ -1,0 +1,124 @@
+"""Bring spectra into the range that `posterior` was trained on, or say why that cannot be done."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lyaviz import grid, scenarios
+from lyaviz.checks import Array
+from lyaviz.records import Spectra
+
+if TYPE_CHECKING:
+    from lyaviz.networks.posterior import Inputs
+
+_SLACK = 1e-3  # for values that sit on a limit, up to rounding
+
+
+def require_normalised(spectra: Spectra) -> None:
+    """Refuse flux whose level no forest could give, such as raw counts or a flux contrast."""
+    level = spectra.flux.mean(axis=1)
+    if not (suspect := np.flatnonzero((level > 1.3) | (level < -0.1))).size:
+        return
+    weight = 1 / (spectra.noise[suspect] ** 2 + 0.1)
+    level = (weight * spectra.flux[suspect]).sum(axis=1) / weight.sum(axis=1)
+    excess = np.maximum(level - 1.3, -0.1 - level) * np.sqrt(weight.sum(axis=1))
+    if excess.max() > 3:
+        raise ValueError(
+            f"sightline {suspect[excess.argmax()]} has a mean flux of {level[excess.argmax()]:.3g}: "
+            "the networks need flux divided by the continuum, between about 0 and 1"
+        )
+
+
+def _require(name: str, values: Any, limits: tuple[float, float], unit: str = "") -> None:
+    low, high = limits
+    for value in (np.min(values), np.max(values)):
+        if not low * (1 - _SLACK) <= value <= high * (1 + _SLACK):
+            raise ValueError(
+                f"posterior was trained for {name} from {low:.3g} to {high:.3g}{unit}, "
+                f"not {value:.3g}: use smoothed-log, which has no such limits"
+            )
+
+
+def into_range(spectra: Spectra, sigma: float) -> tuple["Inputs", int]:
+    """(the network's inputs, how many pixels were merged into each of them)."""
+    from lyaviz.networks.posterior import Inputs
+
+    require_normalised(spectra)
+    scenario, merge = scenarios.get(spectra.scenario), 1
+    smallest, largest = scenarios.SIGMA_RANGE
+    if scenario.name == "survey":
+        z, resolution = (
+            value[~spectra.mask] if np.ndim(value) else value
+            for value in (spectra.z, spectra.resolution_kms)
+        )
+        _require("z", z, scenarios.SURVEY_Z_RANGE)
+        _require("a line spread", resolution, scenarios.SURVEY_RESOLUTION_RANGE, " km/s")
+        finest, widest = scenarios.SURVEY_PIXEL_RANGE
+        _require("pixels", max(spectra.pixel_kms, finest), (finest, widest), " km/s")
+        merge = math.ceil(finest / spectra.pixel_kms - _SLACK)
+        most = 1 if merge == 1 else int(widest / spectra.pixel_kms)
+        _require("σ", sigma, (smallest * merge, largest * most), " of these pixels")
+        merge = max(merge, math.ceil(sigma / largest - _SLACK))
+    else:
+        _require("σ", sigma, (smallest, largest), " pixels")
+
+    fields = (spectra.flux, spectra.noise, sigma, spectra.pixel_kms, spectra.z)
+    inputs = Inputs(*fields, spectra.resolution_kms, spectra.periodic)
+    if merge > 1:
+        inputs = _merged(inputs, merge)
+    lowest, highest = scenario.snr_range
+    if inputs.noise.max() > scenario.signal / lowest:
+        snr = spectra.snr * merge**0.5
+        _require("S/N", np.minimum(snr, highest), scenario.snr_range)
+    return _with_noise_floor(inputs, scenario.signal / highest), merge
+
+
+def _merged(inputs: "Inputs", merge: int) -> "Inputs":
+    """Average about `merge` pixels into each. One that is mostly masked is masked."""
+    cells = inputs.flux.shape[1]
+    pixels = max(1, cells // merge)
+    # Each cell goes whole into one pixel, which keeps the noise independent between pixels.
+    starts = np.round(np.arange(pixels) * (cells / pixels)).astype(int)
+    good = np.isfinite(inputs.noise)
+    count, flux, variance = (
+        np.add.reduceat(values, starts, axis=1, dtype=np.float32)
+        for values in (good, inputs.flux, np.where(good, inputs.noise, 0) ** 2)
+    )
+    count[count < 0.75 * np.diff(starts, append=cells)] = np.inf
+    z, resolution = (
+        grid.rebin(value, pixels) if np.ndim(value) else value
+        for value in (inputs.z, inputs.resolution_kms)
+    )
+    return replace(
+        inputs,
+        flux=flux / count,
+        noise=np.where(np.isinf(count), np.inf, np.sqrt(variance) / count),
+        sigma=inputs.sigma * pixels / cells,
+        pixel_kms=inputs.pixel_kms * cells / pixels,
+        z=z,
+        resolution_kms=resolution,
+    )
+
+
+def _with_noise_floor(inputs: "Inputs", floor: float) -> "Inputs":
+    """Add a fixed draw of noise to pixels cleaner than `floor`, so that their error is true."""
+    if inputs.noise.min() >= floor * (1 - _SLACK):
+        return inputs
+    draw = np.random.default_rng(0).standard_normal(inputs.flux.shape[1], np.float32)
+    noise = np.maximum(inputs.noise, np.float32(floor))
+    extra = np.sqrt(np.maximum(np.float32(floor) ** 2 - inputs.noise**2, 0))
+    return replace(inputs, flux=inputs.flux + extra * draw, noise=noise)
+
+
+def unmerged(values: Array, cells: int, periodic: bool) -> Array:
+    """Interpolate merged pixels back onto the original `cells`."""
+    pixels = values.shape[-1]
+    position = (np.arange(cells) + 0.5) * (pixels / cells) - 0.5
+    left = np.floor(position).astype(int)
+    share = (position - left).astype(np.float32)
+    low, high = (
+        values.take(left + i, axis=-1, mode="wrap" if periodic else "clip") for i in (0, 1)
+    )
+    return low + share * (high - low)

@@ -1,0 +1,151 @@
+"""One fully convolutional network for any noise and σ, which returns a distribution of τ.
+
+It works on groups of 4 pixels, with a detour through groups of 16 that widens its view to about
+120 pixels each way. Every sightline gets a margin: its own other end if it is periodic, and masked
+pixels if it is not, so an open end is just another gap.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lyaviz import grid
+from lyaviz.checks import Array
+from lyaviz.networks.base import Network
+from lyaviz.networks.settings import Settings
+from lyaviz.records.quantiles import KNOTS, MEDIAN
+
+MARGIN = 48
+_GROUP = 4
+_FINE, _COARSE = 32, 64  # channels
+_MASKED = 1e4  # the noise that stands for infinity
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the network is told. `z` and `resolution_kms` are one value, or shaped like `flux`."""
+
+    flux: Array
+    noise: Array
+    sigma: float
+    pixel_kms: float
+    z: Any
+    resolution_kms: Any
+    periodic: bool
+
+
+class _Conv(nn.Module):
+    """A convolution over (sightlines, positions, channels), with its weight held as a matrix."""
+
+    def __init__(self, inputs: int, outputs: int, taps: int = 3, gain: float = 1.0) -> None:
+        super().__init__()
+        self.taps = taps
+        fan_in = taps * inputs
+        self.weight = nn.Parameter(torch.randn(outputs, fan_in) * (gain / fan_in**0.5))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        # As a channels-last image of height 1, which is the CPU's fastest layout.
+        weight = self.weight.view(len(self.bias), 1, self.taps, -1).permute(0, 3, 1, 2)
+        image = x[:, None].permute(0, 3, 1, 2)
+        result = functional.conv2d(image, weight, self.bias, padding=(0, self.taps // 2))
+        return result.permute(0, 2, 3, 1).squeeze(1)
+
+
+class _Block(nn.Module):
+    """A residual block whose units are scaled according to σ and the pixel width."""
+
+    def __init__(self, channels: int, context: int) -> None:
+        super().__init__()
+        self.first = _Conv(channels, channels)
+        self.gain = nn.Linear(context, channels)
+        self.second = _Conv(channels, channels, gain=0.3)
+
+    def forward(self, x: Tensor, context: Tensor) -> Tensor:
+        return x + self.second(self.first(x).relu() * (1 + self.gain(context)))
+
+
+class PosteriorNetwork(Network):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        context = 16
+        self.context = nn.Sequential(nn.Linear(2, context), nn.Tanh())
+        self.stem = _Conv(4 * _GROUP + 4, _FINE)
+        self.before = _Block(_FINE, context)
+        self.down = _Conv(_GROUP * _FINE, _COARSE, taps=1)
+        self.coarse = nn.ModuleList(_Block(_COARSE, context) for _ in range(3))
+        self.up = _Conv(_COARSE, _GROUP * _FINE, taps=1, gain=0.5)
+        self.after = nn.ModuleList(_Block(_FINE, context) for _ in range(2))
+        self.head = _Conv(_FINE, _GROUP * (len(KNOTS) + 1), taps=1, gain=0.05)
+
+    def prepare(self, inputs: Inputs, rows: slice = slice(None)) -> tuple[Tensor, ...]:
+        """The arguments of `forward`: flux, noise and settings, with their margins."""
+        count, pixels = inputs.flux[rows].shape
+        index = np.arange(-MARGIN, pixels + MARGIN + -pixels % _GROUP**2)
+        inside = index % pixels if inputs.periodic else index.clip(0, pixels - 1)
+        flux, noise = (
+            torch.from_numpy(values[rows].take(inside, axis=1)).to(self.device)
+            for values in (inputs.flux, inputs.noise)
+        )
+        if not inputs.periodic:
+            noise[:, :MARGIN] = noise[:, MARGIN + pixels :] = _MASKED
+            flux[:, :MARGIN] = flux[:, MARGIN + pixels :] = 0
+        settings = np.zeros((count, len(index) // _GROUP, 4), np.float32)
+        settings[..., 0] = np.log(inputs.sigma / 3.5)
+        if self.settings.scenario == "survey":
+            z, resolution = (
+                value[rows].take(inside[::_GROUP], axis=1) if np.ndim(value) else value
+                for value in (inputs.z, inputs.resolution_kms)
+            )
+            settings[..., 1] = 2 * np.log(inputs.pixel_kms / 69)
+            settings[..., 2] = 1.3 * (z - 3.3)
+            settings[..., 3] = (resolution - 60) / 35
+        return flux, noise.clamp_(max=_MASKED), torch.from_numpy(settings).to(self.device)
+
+    def forward(self, flux: Tensor, noise: Tensor, settings: Tensor) -> tuple[Tensor, Tensor]:
+        """(ln τ at the knots, denoised flux), without the left margin."""
+        count, length = flux.shape
+        weight = (1 + (noise / 0.3).square()).rsqrt()
+        trust = 0.05 / (0.05 + noise)
+        floor = noise + 0.01
+        features = (
+            (3 * (flux - 0.6) * weight).clamp(-6, 6),
+            ((flux.clamp(0, 2) + floor) / ((1 - flux).clamp(0, 2) + floor)).log(),
+            2 * weight - 1,
+            3 * trust - 1,
+        )
+        grouped = [feature.view(count, -1, _GROUP) for feature in features]
+        context = self.context(settings[:, :1, :2])
+        x = self.before(self.stem(torch.cat([*grouped, settings], dim=2)), context)
+        wide = self.down(x.reshape(count, -1, _GROUP * _FINE))
+        for block in self.coarse:
+            wide = block(wide, context)
+        x = x + self.up(wide).view(x.shape)
+        for block in self.after:
+            x = block(x, context)
+
+        raw = self.head(x).view(count, -1, len(KNOTS) + 1, _GROUP)
+        raw = raw.permute(2, 0, 1, 3).reshape(-1, count, length)
+        steps = (raw[2:] - 1.5).clamp(-8, 2).exp().unbind()
+        knots = [raw[0]]
+        for below, above in zip(steps[:MEDIAN], steps[MEDIAN:], strict=True):
+            knots = [knots[0] - below, *knots, knots[-1] + above]
+        denoised = torch.lerp(0.6 + 0.3 * raw[1], flux, trust.square())
+        return torch.stack(knots)[..., MARGIN:], denoised[:, MARGIN:]
+
+    @torch.inference_mode()
+    def predict(self, inputs: Inputs) -> tuple[Array, Array]:
+        """`forward` on arrays, in pieces that stay in cache."""
+        count, pixels = inputs.flux.shape
+        log_tau = np.empty((len(KNOTS), count, pixels), np.float32)
+        flux = np.empty((count, pixels), np.float32)
+        budget = 2**15 if self.device.type == "cpu" else 2**20
+        for rows in grid.chunks(count, pixels, budget):
+            knots, denoised = self(*self.prepare(inputs, rows))
+            log_tau[:, rows] = knots[..., :pixels].cpu().numpy()
+            flux[rows] = denoised[:, :pixels].cpu().numpy()
+        return log_tau, flux

@@ -1,0 +1,90 @@
+"""What `posterior` learns from: the pinball loss of each quantile of ln τ, and the flux's error.
+
+Every weight on a pixel's loss depends on the network's inputs alone, never on the true τ, so the
+best answer is still the true quantile.
+"""
+
+import numpy as np
+import torch
+from scipy.special import ndtr
+from torch import Tensor
+
+from lyaviz import scenarios
+from lyaviz.mocks import simulate
+from lyaviz.networks import examples
+from lyaviz.networks.cnn_task import MOCK_SEEDS
+from lyaviz.networks.posterior import PosteriorNetwork
+from lyaviz.records import Sightlines
+from lyaviz.records.quantiles import KNOTS, MEDIAN
+
+_GROUPS = 4  # different σ, pixel widths and redshifts in each step
+_SURVEY_BOXES = 200
+_VALIDATION_STEPS = 25
+
+
+class PosteriorTask:
+    def __init__(self, network: PosteriorNetwork, lines: Sightlines | None) -> None:
+        self.network, self.settings = network, network.settings
+        self.train, self.validation = [], []
+        for box in self._mocks() if lines is None else [lines]:
+            self.train.append(box.split("train"))
+            self.validation.append(box.split("validation"))
+        self.levels = network.tensor(ndtr(KNOTS))[:, None, None]
+        # The outer quantiles see few pixels, so their losses are raised.
+        self.emphasis = network.tensor(np.exp(KNOTS**2 / 4))[:, None, None]
+
+    def _mocks(self) -> list[Sightlines]:
+        settings, seed = self.settings, MOCK_SEEDS + self.settings.seed
+        if settings.scenario != "survey":
+            return [simulate(settings.mock_sightlines, seed=seed)]
+        # A survey sightline has 8 times the cells, so there are fewer of them.
+        boxes = min(_SURVEY_BOXES, settings.mock_sightlines // 16)
+        count = max(5, settings.mock_sightlines // 2 // boxes)
+        redshifts = np.linspace(*scenarios.SURVEY_Z_RANGE, boxes)
+        return [simulate(count, "survey", seed * boxes + i, z) for i, z in enumerate(redshifts)]
+
+    def loss(self, rng: np.random.Generator) -> Tensor:
+        """The loss on random training sightlines, observed afresh."""
+        return self._losses(rng, self.train)[0]
+
+    def _losses(self, rng: np.random.Generator, boxes: list[Sightlines]) -> tuple[Tensor, Tensor]:
+        """(the weighted loss to train on, the plain pinball loss to report)."""
+        network, scenario = self.network, self.settings.scenario
+        count = max(1, self.settings.batch // _GROUPS)
+        groups = [
+            examples.draw(rng, boxes[box], scenario, count)
+            for box in rng.integers(len(boxes), size=_GROUPS)
+        ]
+        prepared = zip(*(network.prepare(group.inputs) for group in groups), strict=True)
+        knots, flux = (
+            output[..., : examples.PIXELS] for output in network(*map(torch.cat, prepared))
+        )
+        truth, clean, scored = (
+            network.tensor(np.concatenate([getattr(group, name) for group in groups]))
+            for name in ("truth", "clean_flux", "scored")
+        )
+        miss = truth.clamp(min=1e-4).log() - knots
+        pinball = (miss * (self.emphasis * (self.levels - (miss < 0).float()))).mean(dim=0)
+        flux_error = (flux - clean).square()
+        with torch.no_grad():
+            spread = (knots[MEDIAN + 1] - knots[MEDIAN - 1]) / 2 + 0.003
+            weight = scored / spread
+            if scenario != "survey":
+                # The paper's measure is the squared error of τ, which a few peaks dominate.
+                variance = (knots[MEDIAN].clamp(max=4).exp() * spread).square()
+                typical = variance.view(_GROUPS, -1).mean(dim=1).repeat_interleave(count)[:, None]
+                weight *= (1 + (variance / typical).clamp(max=200)) / 2
+            noise = network.tensor(np.concatenate([group.inputs.noise for group in groups]))
+            flux_weight = scored * (0.1 / (0.5 * noise + 0.003).clamp(max=0.15) ** 2)
+        loss = (weight * pinball).mean() + (flux_weight * flux_error).mean()
+        return loss, (scored * pinball).mean()
+
+    @torch.no_grad()
+    def validate(self) -> float:
+        """The pinball loss on the validation sightlines, always with the same noise."""
+        rng = np.random.default_rng(MOCK_SEEDS)
+        losses = [self._losses(rng, self.validation)[1] for _ in range(_VALIDATION_STEPS)]
+        return float(torch.stack(losses).mean())
+
+    def weights(self) -> dict[str, Tensor]:
+        return self.network.state_dict()

@@ -1,0 +1,81 @@
+"""Everything that decides a network's weights. A weights file carries these inside it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lyaviz import checks, scenarios
+
+NETWORKS = ("cnn", "posterior")
+POOLINGS = ("max", "min", "average")
+LOSSES = ("mse", "class-weighted")
+OPTIMIZERS = ("muon", "adam", "adamw")
+SCHEDULES = ("decay", "constant")
+
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "cnn": {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02},
+    "posterior": {"steps": 40_000, "batch": 64, "learning_rate": 3e-3, "weight_decay": 0.02},
+}
+PAPER_HYPERPARAMETERS: dict[str, Any] = {
+    "steps": 50_000,
+    "batch": 20,  # 10,240 pixels, for the paper's 10,000
+    "learning_rate": 1e-4,
+    "weight_decay": 5e-4,
+    "optimizer": "adam",
+    "schedule": "constant",
+    "clip": 0.0,
+    "taper": False,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train. Fields left at None take the method's entry in `DEFAULTS`."""
+
+    method: str = "cnn"
+    scenario: str = "paper-tables"
+    snr: float = 5.0
+    """`cnn` only; `posterior` learns the whole range of S/N, and of σ."""
+    sigma: float = 6.0
+    seed: int = 0
+    steps: Any = None
+    batch: Any = None
+    """Sightlines per step."""
+    learning_rate: Any = None
+    weight_decay: Any = None
+    optimizer: str = "muon"
+    """"adam" couples the weight decay, as Deep Forest's code does; "adamw" follows its text."""
+    schedule: str = "decay"
+    clip: float = 1.0
+    """The largest gradient norm, or 0 for none."""
+    taper: bool = True
+    """`cnn` only: weights far from the target pixel start smaller and learn more slowly."""
+    pooling: str = "max"
+    loss: str = "mse"
+    """`cnn` only; "class-weighted" is Deep Forest's equation 4."""
+    mock_sightlines: int = 160_000
+    """The size of the mock, when no sightlines are given."""
+    data: str = "mock"
+    """Filled in by training: "mock", or a fingerprint of the sightlines given."""
+
+    def __post_init__(self) -> None:
+        checks.one_of("network", self.method, NETWORKS)
+        values = vars(self)
+        values |= {k: v for k, v in DEFAULTS[self.method].items() if values[k] is None}
+        for name, choices in (
+            ("scenario", scenarios.SCENARIOS),
+            ("optimizer", OPTIMIZERS),
+            ("schedule", SCHEDULES),
+            ("pooling", POOLINGS),
+            ("loss", LOSSES),
+        ):
+            checks.one_of(name, values[name], choices)
+        for name, least in (("seed", 0), ("steps", 1), ("batch", 1), ("mock_sightlines", 16)):
+            values[name] = checks.whole(name, values[name], least)
+        for name in ("snr", "learning_rate"):
+            values[name] = checks.number(name, values[name])
+        for name in ("sigma", "weight_decay", "clip"):
+            values[name] = checks.number(name, values[name], inclusive=True)
+        if self.method == "cnn" and self.scenario == "survey":
+            raise ValueError("cnn needs periodic, unmasked spectra: train posterior for survey")
+        if self.method == "posterior" and (self.pooling, self.loss) != ("max", "mse"):
+            raise ValueError("pooling and loss are settings of cnn, not of posterior")
