@@ -65,7 +65,7 @@ def posterior_influence(request: Request, pixel: int) -> Array:
     spectra = request.spectra
     inputs, _ = ranges.into_range(spectra, request.sigma)
     network, cells, pixels = choose_network(request), spectra.shape[1], inputs.flux.shape[1]
-    flux, *rest = network.prepare(inputs)
+    flux, *rest = network.tensors(inputs.with_margins())
     median = network(flux.requires_grad_(), *rest)[0][MEDIAN, 0, pixel * pixels // cells].exp()
     padded = torch.autograd.grad(median, flux)[0][0].cpu().numpy()
     # A periodic sightline's margins are copies of its own pixels; an open one's are masked.

@@ -24,9 +24,9 @@ def require_normalised(spectra: Spectra) -> None:
     weight = 1 / (spectra.noise[suspect] ** 2 + 0.1)
     level = (weight * spectra.flux[suspect]).sum(axis=1) / weight.sum(axis=1)
     excess = np.maximum(level - 1.3, -0.1 - level) * np.sqrt(weight.sum(axis=1))
-    if excess.max() > 3:
+    if excess[worst := excess.argmax()] > 3:
         raise ValueError(
-            f"sightline {suspect[excess.argmax()]} has a mean flux of {level[excess.argmax()]:.3g}: "
+            f"sightline {suspect[worst]} has a mean flux of {level[worst]:.3g}: "
             "the networks need flux divided by the continuum, between about 0 and 1"
         )
 

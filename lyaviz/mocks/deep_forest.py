@@ -27,13 +27,15 @@ def _opacity(x: Array) -> Array:
     return t / (1 + t / 10_000)
 
 
-def sightlines(count: int, pixels: int, rng: np.random.Generator) -> Sightlines:
-    """`count` sightlines on the squarest grid that holds exactly that many."""
+def sightlines(
+    count: int, pixels: int, rng: np.random.Generator, spacing: float = SPACING_MPC_H
+) -> Sightlines:
+    """`count` sightlines on the squarest grid that holds them, `spacing` h⁻¹ Mpc apart."""
     rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
     shape = (rows, count // rows)
     cells, cell = pixels * _CELLS_PER_PIXEL, PIXEL_MPC_H / _CELLS_PER_PIXEL
     tau = np.empty((count, pixels), np.float32)
-    for part, field in correlated_field(rng, shape, SPACING_MPC_H, cells, cell):
+    for part, field in correlated_field(rng, shape, spacing, cells, cell):
         tau[part] = grid.rebin(_opacity(field), pixels)
     if tau.size >= _FAIR_SAMPLE:
         mean = tau.mean(dtype=float)

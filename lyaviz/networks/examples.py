@@ -8,7 +8,7 @@ from lyaviz import scenarios
 from lyaviz.checks import Array
 from lyaviz.mocks import instrument
 from lyaviz.mocks.observation import noise_free
-from lyaviz.networks.posterior import Inputs
+from lyaviz.networks.posterior import MARGIN, Inputs
 from lyaviz.records import Sightlines
 
 PIXELS = 384
@@ -17,10 +17,9 @@ PIXELS = 384
 @dataclass(frozen=True)
 class Examples:
     inputs: Inputs
+    """With margins, which the other fields lack."""
     truth: Array
     clean_flux: Array
-    scored: Array
-    """False beyond a sightline's ends."""
 
 
 def _log_uniform(
@@ -50,29 +49,26 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     clean, truth = noise_free(tau, scenario, sigma, lines.pixel_kms, pixels, resolution)
     width = lines.pixel_kms * cells / pixels
 
-    # A window of the periodic sightline, which may include the margins that it needs.
-    window = (rng.integers(pixels) + np.arange(PIXELS)) % pixels
+    position = np.arange(-MARGIN, PIXELS + MARGIN)
+    window = (rng.integers(pixels) + position) % pixels
     clean, truth = clean[:, window], truth[:, window]
-    scored = np.broadcast_to(np.arange(PIXELS) < pixels, clean.shape)
     if survey:
         error = rng.uniform(0, 2 * instrument.CONTINUUM_ERROR, (count, 1)).astype(np.float32)
-        clean *= np.exp(error * instrument.continuum_ratio(rng, count, PIXELS, width))
+        clean *= np.exp(error * instrument.continuum_ratio(rng, *clean.shape, width))
 
     def some(share: float) -> Array:
         return rng.random((count, 1)) < share
 
-    imperfect = some(0.85 if survey else 0.3)
+    imperfect = some(0.8 if survey else 0.3)
     snr = _log_uniform(rng, setting.snr_range, (1, 20) if survey else (2.2, 11), count)
-    noise = (
-        setting.signal / snr * np.where(imperfect, instrument.noise_pattern(rng, *clean.shape), 1)
-    )
+    pattern = np.where(imperfect, instrument.noise_pattern(rng, *clean.shape), 1)
+    noise = setting.signal / snr * pattern
     flux = clean + noise * rng.standard_normal(clean.shape, np.float32)
     speckle = rng.random(clean.shape, np.float32) < 0.4 * rng.random((count, 1)) * some(0.15)
     mask = imperfect & (instrument.gaps(rng, *clean.shape) | speckle)
-    # Padding in a batch of unequal forests, and forests shorter than the network's view.
-    mask |= imperfect & some(0.15) & (np.arange(PIXELS) > rng.integers(10, PIXELS, (count, 1)))
-    mask |= ~scored
+    # Open ends, some of them early, as in a short forest.
+    end = np.where(some(0.3), rng.integers(10, PIXELS, (count, 1)), PIXELS)
+    mask |= some(0.8 if survey else 0.3) & ((position < 0) | (position >= end))
     flux[mask], noise[mask] = 0, np.inf
-    resolution = np.broadcast_to(resolution, clean.shape)
     inputs = Inputs(flux, noise, sigma, width, lines.z, resolution, periodic=False)
-    return Examples(inputs, truth, clean, scored)
+    return Examples(inputs, truth[:, MARGIN:-MARGIN], clean[:, MARGIN:-MARGIN])

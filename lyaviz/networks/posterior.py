@@ -1,11 +1,11 @@
 """One fully convolutional network for any noise and σ, which returns a distribution of τ.
 
 It works on groups of 4 pixels, with a detour through groups of 16 that widens its view to about
-120 pixels each way. Every sightline gets a margin: its own other end if it is periodic, and masked
+130 pixels each way. Every sightline gets a margin: its own other end if it is periodic, and masked
 pixels if it is not, so an open end is just another gap.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from lyaviz.networks.settings import Settings
 from lyaviz.records.quantiles import KNOTS, MEDIAN
 
 MARGIN = 48
+_VIEW = 144
 _GROUP = 4
 _FINE, _COARSE = 32, 64  # channels
 _MASKED = 1e4  # the noise that stands for infinity
@@ -36,6 +37,31 @@ class Inputs:
     z: Any
     resolution_kms: Any
     periodic: bool
+
+    def with_margins(self, rows: slice = slice(None)) -> "Inputs":
+        """The chosen sightlines, with `MARGIN` pixels before them and at least as many after.
+
+        An open end's margin spans the network's whole view, so the masked padding that follows a
+        short forest in a batch changes nothing.
+        """
+        pixels = self.flux.shape[1]
+        after = (MARGIN if self.periodic else _VIEW) + -pixels % _GROUP**2
+        index = np.arange(-MARGIN, pixels + after)
+        flux, noise = (v[rows].take(index % pixels, axis=1) for v in (self.flux, self.noise))
+        if not self.periodic:
+            outside = (index < 0) | (index >= pixels)
+            flux[:, outside], noise[:, outside] = 0, np.inf
+
+        def extended(value: Any) -> Any:
+            if not np.ndim(value):
+                return value
+            if self.periodic:
+                return value[rows].take(index % pixels, axis=1)
+            last = pixels - 1 - np.isfinite(self.noise[rows, ::-1]).argmax(axis=1, keepdims=True)
+            return np.take_along_axis(value[rows], index.clip(0, last), axis=1)
+
+        z, resolution = extended(self.z), extended(self.resolution_kms)
+        return replace(self, flux=flux, noise=noise, z=z, resolution_kms=resolution)
 
 
 class _Conv(nn.Module):
@@ -82,29 +108,21 @@ class PosteriorNetwork(Network):
         self.after = nn.ModuleList(_Block(_FINE, context) for _ in range(2))
         self.head = _Conv(_FINE, _GROUP * (len(KNOTS) + 1), taps=1, gain=0.05)
 
-    def prepare(self, inputs: Inputs, rows: slice = slice(None)) -> tuple[Tensor, ...]:
-        """The arguments of `forward`: flux, noise and settings, with their margins."""
-        count, pixels = inputs.flux[rows].shape
-        index = np.arange(-MARGIN, pixels + MARGIN + -pixels % _GROUP**2)
-        inside = index % pixels if inputs.periodic else index.clip(0, pixels - 1)
-        flux, noise = (
-            torch.from_numpy(values[rows].take(inside, axis=1)).to(self.device)
-            for values in (inputs.flux, inputs.noise)
-        )
-        if not inputs.periodic:
-            noise[:, :MARGIN] = noise[:, MARGIN + pixels :] = _MASKED
-            flux[:, :MARGIN] = flux[:, MARGIN + pixels :] = 0
-        settings = np.zeros((count, len(index) // _GROUP, 4), np.float32)
+    def tensors(self, inputs: Inputs) -> tuple[Tensor, ...]:
+        """The arguments of `forward`, for inputs that have their margins."""
+        count, length = inputs.flux.shape
+        settings = np.zeros((count, length // _GROUP, 4), np.float32)
         settings[..., 0] = np.log(inputs.sigma / 3.5)
         if self.settings.scenario == "survey":
             z, resolution = (
-                value[rows].take(inside[::_GROUP], axis=1) if np.ndim(value) else value
+                np.broadcast_to(value, (count, length))[:, ::_GROUP]
                 for value in (inputs.z, inputs.resolution_kms)
             )
             settings[..., 1] = 2 * np.log(inputs.pixel_kms / 69)
-            settings[..., 2] = 1.3 * (z - 3.3)
-            settings[..., 3] = (resolution - 60) / 35
-        return flux, noise.clamp_(max=_MASKED), torch.from_numpy(settings).to(self.device)
+            settings[..., 2] = (1.3 * (z - 3.3)).clip(-1.7, 1.7)
+            settings[..., 3] = ((resolution - 60) / 35).clip(max=1.9)
+        arrays = (inputs.flux, np.minimum(inputs.noise, _MASKED), settings)
+        return tuple(torch.from_numpy(values).to(self.device) for values in arrays)
 
     def forward(self, flux: Tensor, noise: Tensor, settings: Tensor) -> tuple[Tensor, Tensor]:
         """(ln τ at the knots, denoised flux), without the left margin."""
@@ -145,7 +163,7 @@ class PosteriorNetwork(Network):
         flux = np.empty((count, pixels), np.float32)
         budget = 2**15 if self.device.type == "cpu" else 2**20
         for rows in grid.chunks(count, pixels, budget):
-            knots, denoised = self(*self.prepare(inputs, rows))
+            knots, denoised = self(*self.tensors(inputs.with_margins(rows)))
             log_tau[:, rows] = knots[..., :pixels].cpu().numpy()
             flux[rows] = denoised[:, :pixels].cpu().numpy()
         return log_tau, flux

@@ -13,7 +13,7 @@ from lyaviz import scenarios
 from lyaviz.mocks import simulate
 from lyaviz.networks import examples
 from lyaviz.networks.cnn_task import MOCK_SEEDS
-from lyaviz.networks.posterior import PosteriorNetwork
+from lyaviz.networks.posterior import MARGIN, PosteriorNetwork
 from lyaviz.records import Sightlines
 from lyaviz.records.quantiles import KNOTS, MEDIAN
 
@@ -55,29 +55,28 @@ class PosteriorTask:
             examples.draw(rng, boxes[box], scenario, count)
             for box in rng.integers(len(boxes), size=_GROUPS)
         ]
-        prepared = zip(*(network.prepare(group.inputs) for group in groups), strict=True)
-        knots, flux = (
-            output[..., : examples.PIXELS] for output in network(*map(torch.cat, prepared))
-        )
-        truth, clean, scored = (
+        prepared = zip(*(network.tensors(group.inputs) for group in groups), strict=True)
+        inputs = [torch.cat(parts) for parts in prepared]
+        knots, flux = (output[..., : examples.PIXELS] for output in network(*inputs))
+        truth, clean = (
             network.tensor(np.concatenate([getattr(group, name) for group in groups]))
-            for name in ("truth", "clean_flux", "scored")
+            for name in ("truth", "clean_flux")
         )
         miss = truth.clamp(min=1e-4).log() - knots
         pinball = (miss * (self.emphasis * (self.levels - (miss < 0).float()))).mean(dim=0)
         flux_error = (flux - clean).square()
         with torch.no_grad():
             spread = (knots[MEDIAN + 1] - knots[MEDIAN - 1]) / 2 + 0.003
-            weight = scored / spread
+            weight = 1 / spread
             if scenario != "survey":
                 # The paper's measure is the squared error of τ, which a few peaks dominate.
                 variance = (knots[MEDIAN].clamp(max=4).exp() * spread).square()
                 typical = variance.view(_GROUPS, -1).mean(dim=1).repeat_interleave(count)[:, None]
                 weight *= (1 + (variance / typical).clamp(max=200)) / 2
-            noise = network.tensor(np.concatenate([group.inputs.noise for group in groups]))
-            flux_weight = scored * (0.1 / (0.5 * noise + 0.003).clamp(max=0.15) ** 2)
+            noise = inputs[1][:, MARGIN:-MARGIN]
+            flux_weight = 0.1 / (0.5 * noise + 0.003).clamp(max=0.15) ** 2
         loss = (weight * pinball).mean() + (flux_weight * flux_error).mean()
-        return loss, (scored * pinball).mean()
+        return loss, pinball.mean()
 
     @torch.no_grad()
     def validate(self) -> float:
