@@ -55,14 +55,14 @@ def _deep_forest(stream: IO[bytes], source: Source) -> Fields:
 def _nyx(stream: IO[bytes], source: Source) -> Fields:
     """HDU 1 has the box's parameters, and HDU 2 a row per skewer."""
     with fitsfile.opened(stream) as hdus:
-        if not _is_nyx(hdus):
+        if not is_nyx(hdus):
             raise ValueError("no true τ: Nyx skewers have VSIDE in HDU 1 and TAU in HDU 2")
         box, tau = hdus[1].data[0], np.array(hdus[2].data["TAU"], np.float32)
         pixel_kms = box["VSIDE"] / tau.shape[-1]
         return {"tau": tau, "pixel_kms": pixel_kms, "z": box["z"], "box_mpc_h": box["Lbox"]}
 
 
-def _is_nyx(hdus: Any) -> bool:
+def is_nyx(hdus: Any) -> bool:
     names = [fitsfile.column_names(hdu) for hdu in hdus[1:3]]
     return len(names) == 2 and "VSIDE" in names[0] and "TAU" in names[1]
 
@@ -156,7 +156,7 @@ def holds_sightlines(source: PathLike | Uploads) -> bool:
         reader = _reader(stream, first.name)
         if reader is _nyx:
             with fitsfile.opened(stream) as hdus:
-                return _is_nyx(hdus)
+                return is_nyx(hdus)
         return reader is not None and not first.name.endswith((".xlsx", ".ods", ".zip"))
 
 

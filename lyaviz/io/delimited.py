@@ -1,0 +1,188 @@
+"""Tables in text, as instruments, spreadsheets and people save them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+import charset_normalizer
+import numpy as np
+
+from lyaviz.checks import Array
+from lyaviz.files import PathLike
+from lyaviz.io.source import Source, Uploads, check_size, size_of
+
+MAX_TEXT_BYTES = 64 * 2**20
+_PREAMBLE = 2000  # rows in which the table must start
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,6}[!?,;\t])|[%!\\]|//)")  # but not "#N/A,"
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’\s]*([eEdD][-+−]?\d+)?")
+_MISSING = re.compile(r"(?i)|[-+]?(nan|inf(inity)?)|n/?a|null|none|[-–—?.]+|#[\w/]+[!?]?|masked")
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average)\W*")
+_FLAGS = {"true": 1.0, "t": 1.0, "yes": 1.0, "false": 0.0, "f": 0.0, "no": 0.0}
+_DIGIT_MARKS = {"−": "-", "d": "e", "D": "e"} | dict.fromkeys("'’ \xa0\u202f", "")
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+
+def lines_of(stream: IO[bytes]) -> list[str]:
+    check_size(size_of(stream), MAX_TEXT_BYTES, "text (anything but FITS)")
+    decoded = charset_normalizer.from_bytes(stream.read()).best()
+    if decoded is None or "\0" in (text := str(decoded))[:1000]:
+        raise ValueError("it is neither FITS nor text (save spreadsheets as CSV)")
+    return text.splitlines()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's cells, still as text."""
+
+    preamble: str
+    """Titles and comments above it."""
+    heading: list[str]
+    """Empty if no row names the columns."""
+    units: list[str]
+    rows: list[Row]
+
+    def column(self, index: int) -> list[str]:
+        return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
+
+    def numbers(self, columns: dict[str, list[str]]) -> dict[str, Array]:
+        """Parse columns with one decimal mark. Missing values become NaN, and flags 0 or 1."""
+        try:
+            return {name: np.array(cells, float) for name, cells in columns.items()}
+        except ValueError:
+            marks = _decimal_marks("\n".join("\n".join(cells) for cells in columns.values()))
+
+        def parse(name: str, cell: str, row: Row) -> float:
+            try:
+                return float(cell.translate(marks))
+            except ValueError:
+                if cell.lower() in _FLAGS or _MISSING.fullmatch(cell):
+                    return _FLAGS.get(cell.lower(), np.nan)
+                raise ValueError(f"line {row[0]}: {cell!r:.40} in {name} is not a number") from None
+
+        return {
+            name: np.array([parse(name, *pair) for pair in zip(cells, self.rows, strict=True)])
+            for name, cells in columns.items()
+        }
+
+
+def _decimal_marks(cells: str) -> dict[int, str]:
+    """A mark is decimal if it follows the other one, or cannot be separating thousands."""
+    shown = {
+        mark
+        for mark, other in (".,", ",.")
+        if re.search(
+            rf"(?m)[{other}]\d{{3}}[{mark}]\d|[{mark}](\d{{1,2}}|\d{{4,}})(?!\d)"
+            rf"|(^-?0?|\d{{4}})[{mark}]\d",
+            cells,
+        )
+    }
+    if not shown and (doubt := re.search(r"\d+,\d+", cells)):
+        raise ValueError(f"the comma in {doubt[0]} could mark decimals or thousands: use a point")
+    marks = {",": ".", ".": ""} if shown == {","} else {",": "" if shown == {"."} else "."}
+    return str.maketrans(_DIGIT_MARKS | marks)
+
+
+def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int) -> Grid:
+    """Find the table among titles, comments and footers. Its rows hold `least` numbers or more."""
+
+    def is_data(row: Row) -> bool:
+        line, cells = row
+        count = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        return count >= least and not (
+            _COMMENT.match(lines[line - 1]) or _SUMMARY.fullmatch(cells[0])
+        )
+
+    stride = len(lines) // 200 + 1
+    delimiter = max(
+        (";", "\t", "|", ",", None),
+        key=lambda mark: sum(
+            is_data(row) and len(row[1]) > 1 for row in _rows(lines, mark, slice(0, None, stride))
+        ),
+    )
+    if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):
+        delimiter = declared[1]
+    top = list(islice(_rows(lines, delimiter, slice(None)), _PREAMBLE))
+    data = [row for row in top if is_data(row)]
+    if not data:
+        raise ValueError("it holds no rows of numbers")
+    # A title can hold numbers too, so take the table's width from further down.
+    typical = data[len(data) // 2][1]
+    words = _words(typical)
+    first = next(row for row in data if _words(row[1]) <= words and len(row[1]) >= len(typical))
+    above = [row for row in top if row[0] < first[0] and is_heading(row[1])]
+    # Of a real heading and a comment or title that could be one, take the one that fits.
+    fitting = [row for row in above if len(row[1]) == len(typical)] or above
+    start, heading = max(
+        fitting, key=lambda row: sum(map(bool, row[1])), default=(first[0] - 1, [])
+    )
+    rows = [
+        row
+        for row in _rows(lines, delimiter, slice(start, None))
+        if row[1] != heading and not _COMMENT.match(lines[row[0] - 1])
+    ]
+    begin = next(n for n, row in enumerate(rows) if is_data(row))
+    end = len(rows) - next(n for n, row in enumerate(reversed(rows)) if is_data(row))
+    width = len(heading or typical)
+    for line, cells in rows[begin:end]:
+        # Between spaces, a missing value would shift the rest; at the end, the file is cut short.
+        short = len(cells) < len(typical) and (delimiter is None or line == len(lines))
+        if any(cells[width:]) or short:
+            raise ValueError(f"line {line} has {len(cells)} values for {width} columns")
+    return Grid("\n".join(lines[:start]), heading, rows[0][1] if begin else [], rows[begin:end])
+
+
+def _words(cells: list[str]) -> int:
+    return sum(not (_NUMBER.fullmatch(cell) or _MISSING.fullmatch(cell)) for cell in cells)
+
+
+def _rows(lines: list[str], delimiter: str | None, part: slice) -> Iterator[Row]:
+    for index in range(len(lines))[part]:
+        line = lines[index]
+        if _COMMENT.match(line):
+            line = re.sub(r"(?i)^[\s#%!/\\]*(col(umn)?s\s*:)?", "", line)
+        cells = _split(line.partition(" # ")[0], delimiter)
+        if any(cells):
+            yield index + 1, cells
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        if not re.search(r"[\"'(\[|]", line):
+            return line.split()
+        # A unit in brackets belongs to the name before it.
+        cells = re.findall(r'"[^"]*"|[^\s|(\[]+(?:\s*[(\[][^)\]]{0,60}[)\]])*|[^\s|]+', line)
+    elif '"' in line and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip().strip("\"'") for cell in cells]
+
+
+def table(lines: list[str]) -> dict[str, Array]:
+    """Columns by the names in the heading: floats, or text where most cells are not numbers."""
+    grid = parse(lines, lambda cells: _words(cells) > sum(map(bool, cells)) / 2, least=1)
+    if not grid.heading:
+        raise ValueError("no heading names its columns")
+    named = [name for name in grid.heading if name]
+    if twice := [name for name in named if named.count(name) > 1]:
+        raise ValueError(f"two columns are named {twice[0]}: keep one")
+    columns = {name: grid.column(grid.heading.index(name)) for name in named}
+    # Whole numbers too long for a float, and those with leading zeros, are names.
+    numeric = {
+        name: cells
+        for name, cells in columns.items()
+        if _words(cells[:200]) < len(cells[:200]) / 2
+        and not any(re.fullmatch(r"-?\d{16,}|0\d+", cell) for cell in cells[:200])
+    }
+    return {name: np.array(cells) for name, cells in columns.items()} | grid.numbers(numeric)
+
+
+def read_table(source: PathLike | Uploads) -> dict[str, Array]:
+    """Any table in text, as columns by name."""
+    with Source.all_of(source)[0].open() as stream:
+        return table(lines_of(stream))

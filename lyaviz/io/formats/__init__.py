@@ -1,0 +1,1 @@
+"""One file per spectrum format. A FITS format pairs `recognises(hdus)` with `read(hdus, …)`."""

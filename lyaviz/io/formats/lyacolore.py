@@ -1,0 +1,27 @@
+"""LyaCoLoRe's noise-free mock transmission: https://github.com/igmhub/LyaCoLoRe."""
+
+from typing import Any
+
+import numpy as np
+from astropy.io import fits
+
+from lyaviz.io import columns
+from lyaviz.io.raw import Raw
+
+_IMAGES = ("F_LYA", "F", "TRANSMISSION")  # newest name first
+
+
+def recognises(hdus: fits.HDUList) -> bool:
+    return "WAVELENGTH" in hdus and "METADATA" in hdus and any(name in hdus for name in _IMAGES)
+
+
+def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
+    wavelength, quasars = hdus["WAVELENGTH"].data, hdus["METADATA"].data
+    image = next(hdus[name].data for name in _IMAGES if name in hdus)
+    if image.shape[1] != len(wavelength):
+        image = image.T
+    noise = np.zeros(len(wavelength))
+    return [
+        Raw(str(name), wavelength, flux, noise, columns.redshift(z), None, 0.0, normalised=True)
+        for name, z, flux in zip(quasars["MOCKID"], quasars["Z"], image, strict=True)
+    ]

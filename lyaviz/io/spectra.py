@@ -1,0 +1,85 @@
+"""A file's forests, ready to reconstruct."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from lyaviz.files import PathLike
+from lyaviz.io.forest import Forest, describe, stack
+from lyaviz.io.preparation import Options, Plan
+from lyaviz.io.raw import Raw
+from lyaviz.io.reading import read_raw
+from lyaviz.records import Spectra
+
+
+class SkippedWarning(UserWarning):
+    """Some of a file's spectra could not be used."""
+
+
+def read_spectra(
+    source: Any,
+    z_qso: float | None = None,
+    *,
+    catalog: PathLike | None = None,
+    wavelength_unit: str | None = None,
+    air: bool | None = None,
+    **options: Any,
+) -> Spectra:
+    """The normalised Lyα forests in `source`, as one padded batch that `posterior` accepts.
+
+    `source` is a path, uploaded files as {name: bytes}, a specutils spectrum, a table, or
+    (wavelength, flux, error) as arrays or quantities. `z_qso` replaces the file's redshift, and
+    `catalog` is a table of ids and redshifts. `wavelength_unit` and `air` override what the file
+    says of its wavelengths. `lyaviz.io.Options` lists the other keywords.
+
+    `meta["notes"]` tells what was assumed. Spectra that cannot be used are left out with a
+    warning, and `meta["skipped"]` gives each one's cause.
+    """
+    settings = Options(**options)
+    raws = read_raw(source, catalog=catalog, wavelength_unit=wavelength_unit, air=air)
+    forests, skipped = prepare_all(raws, z_qso, settings)
+    if skipped:
+        warnings.warn(
+            f"{len(skipped)} of {len(raws)} spectra were left out (see .meta['skipped']): "
+            + _digest(skipped),
+            SkippedWarning,
+            stacklevel=2,
+        )
+    return stack(forests, describe(forests, skipped))
+
+
+def prepare_all(
+    raws: Sequence[Raw], z_qso: float | None, options: Options
+) -> tuple[list[Forest], dict[str, str]]:
+    """One file's usable forests on a common pixel, and the cause for each of the others."""
+    origin = f"{raws[0].origin}: " if raws[0].origin else ""
+    if z_qso is not None and len({raw.z_qso for raw in raws} - {None}) > 1:
+        raise ValueError(f"{origin}one z_qso cannot serve {len(raws)} quasars: give a catalog")
+    plans, forests, skipped = [], [], {}
+    for raw in raws:
+        try:
+            plans.append(Plan(raw, z_qso, options))
+        except ValueError as error:
+            skipped[raw.id] = str(error)
+    pixel_kms = max((plan.pixel_kms for plan in plans), default=0.0)
+    for plan in plans:
+        try:
+            forests.append(plan.forest(pixel_kms))
+        except ValueError as error:
+            skipped[plan.raw.id] = str(error)
+    if not forests and len(raws) == 1:
+        raise ValueError(origin + skipped[raws[0].id])
+    if not forests:
+        raise ValueError(f"{origin}none of its {len(raws)} spectra can be used: {_digest(skipped)}")
+    return forests, skipped
+
+
+def _digest(skipped: dict[str, str]) -> str:
+    """The commonest causes, each with one example."""
+    examples = {cause: name for name, cause in reversed(skipped.items())}
+    parts = [
+        f"{examples[cause]}{f' and {count - 1} more' if count > 1 else ''}: {cause}"
+        for cause, count in Counter(skipped.values()).most_common(3)
+    ]
+    return "; ".join(parts) + ("; …" if len(examples) > 3 else "")
