@@ -30,7 +30,7 @@ _FAULTS = """() => {
   for (const view of Bokeh.index.all_views()) {
     const boxes = (view.child_views ?? []).map((v) => [v, v.el.getBoundingClientRect()])
       .filter(([, box]) => box.width > 0 && box.height > 0)
-    const outer = view.el?.getBoundingClientRect()
+    const outer = view.el?.getBoundingClientRect?.()
     boxes.forEach(([child, a], index) => {
       if (a.left < outer.left - 1 || a.right > outer.right + 1 || a.bottom > outer.bottom + 1)
         faults.push(`${name(child)} overflows its container`)

@@ -1,15 +1,15 @@
 """Draw charts in Bokeh once, and from then on change only their data."""
 
 from collections.abc import Callable, Sequence
-from html import escape
 from typing import Any
 
 from bokeh import models
-from bokeh.core.properties import field
 from bokeh.events import DoubleTap, Tap
 
-from lyaviz.plot.chart import COLUMNS, LOG_FLOOR, Chart, Layer, Limits
-from lyaviz.plot.style import INK, ramp
+from lyaviz.plot import glyphs
+from lyaviz.plot.captions import captions
+from lyaviz.plot.chart import Chart, Layer, Limits
+from lyaviz.plot.style import FONT, INK
 
 # Bokeh reads these variables as it paints, so axes follow the page's or the notebook's theme.
 _THEME = f""":host {{
@@ -17,12 +17,14 @@ _THEME = f""":host {{
   --bk-major-label-text-color: var(--lv-muted, var(--text));
   --bk-axis-label-text-color: var(--text);
 }}
-.caption {{ display: flex; flex-wrap: wrap; gap: 0 1.1em; color: var(--text); font-size: 13px; }}
+.bk-Canvas, .caption i {{ filter: var(--lv-glow, none); }}
+.bk-clearfix {{ width: 100%; }}
+.caption {{ display: flex; flex-wrap: wrap; justify-content: center; gap: 0 1.1em; }}
+.caption {{ color: var(--text); font-size: 13px; }}
 .caption i {{ display: inline-block; width: 16px; margin-right: 5px; vertical-align: middle; }}
 """
 _TOOLBAR = """:host { background: none !important; pointer-events: none; }
 :host > * { pointer-events: auto; }"""
-_FONT = "system-ui, sans-serif"
 _READOUT = """
 const data = sources[Number(format)].data, i = special_vars.index
 const shown = (column) => Number.isFinite(column[i]) ? Number(column[i].toPrecision(3)) : "–"
@@ -36,8 +38,6 @@ class LiveFigure:
     def __init__(self, on_tap: Callable[[float, float], None] | None = None) -> None:
         self.model = models.Column(sizing_mode="stretch_width")
         self.plots: list[LivePlot] = []
-        self._caption = models.Div(margin=(0, 8, 2, 8), sizing_mode="stretch_width")
-        self._caption.stylesheets = [_THEME]
         self._x = _Range()
         self._crosshair = models.Span(dimension="height", line_color=INK, line_alpha=0.6)
         self._on_tap = on_tap
@@ -52,11 +52,10 @@ class LiveFigure:
         ]
         if charts:
             self._x.follow(charts[0].limits("x"), (charts[0].subject, charts[0].xlabel))
-        for plot, chart in zip(self.plots, charts, strict=True):
+        for plot, chart, words in zip(self.plots, charts, captions(charts), strict=True):
             plot.show(chart)
-        words = caption(charts)
-        _assign(self._caption, text=words, visible=bool(words))
-        _assign(self.model, children=[self._caption, *(plot.model for plot in self.plots)])
+            _assign(plot.caption, text=words, visible=bool(words))
+        _assign(self.model, children=[m for plot in self.plots for m in (plot.caption, plot.model)])
 
     def _plot(self, chart: Chart, frame: tuple[Any, ...]) -> "LivePlot":
         plot = LivePlot(chart, frame, self._x.model)
@@ -80,6 +79,9 @@ class LivePlot:
         self.renderers: dict[str, models.GlyphRenderer] = {}
         self._layers: dict[str, Layer] = {}
         self._y = _Range()
+        self.caption = models.Div(
+            margin=(0, 10), sizing_mode="stretch_width", disable_math=True, stylesheets=[_THEME]
+        )
         self.model = models.Plot(
             x_range=x_range,
             y_range=self._y.model,
@@ -92,7 +94,7 @@ class LivePlot:
             border_fill_color=None,
             outline_line_color=INK,
             outline_line_alpha=0.45,
-            min_border_left=0 if chart.yticks == {} else 54,
+            min_border_left=6 if chart.yticks == {} else 54,
             min_border_right=10,
             stylesheets=[_THEME],
         )
@@ -113,10 +115,10 @@ class LivePlot:
             minor_tick_line_color=None,
             major_tick_line_color=None,
             major_tick_out=0,
-            axis_label_text_font=_FONT,
+            axis_label_text_font=FONT,
             axis_label_text_font_style="normal",
             axis_label_standoff=3,
-            major_label_text_font=_FONT,
+            major_label_text_font=FONT,
             major_label_text_font_size="12px",
         )
         if fixed:
@@ -156,12 +158,17 @@ class LivePlot:
         if chart.readout:
             self._list_on_hover(chart)
 
+    def limits(self) -> dict[str, Any]:
+        """`xlim` and `ylim` as they are on the screen."""
+        ranges: dict[str, Any] = {"xlim": self.model.x_range, "ylim": self.model.y_range}
+        return {name: (each.start, each.end) for name, each in ranges.items()}
+
     def _draw(self, name: str, layer: Layer, chart: Chart) -> None:
         old, self._layers[name] = self._layers.get(name), layer
         if old is None or _look(old) != _look(layer):
             self.renderers[name] = models.GlyphRenderer(
-                data_source=models.ColumnDataSource(columns(layer)),
-                glyph=_glyph(layer, chart),
+                data_source=models.ColumnDataSource(glyphs.columns(layer)),
+                glyph=glyphs.glyph(layer, chart),
                 selection_glyph=None,
                 nonselection_glyph=None,
                 name=name,
@@ -172,7 +179,7 @@ class LivePlot:
             for column, values in layer.data.items()
             if values.tobytes() != old.data[column].tobytes()
         ]
-        source, data = self.renderers[name].data_source, columns(layer)
+        source, data = self.renderers[name].data_source, glyphs.columns(layer)
         if layer.kind == "image" and changed not in ([], ["image"]):
             changed = list(data)
         if changed:
@@ -214,34 +221,6 @@ class _Range:
         self._limits, self._subject = limits, subject
 
 
-def columns(layer: Layer) -> dict[str, Any]:
-    """A layer's data in the form that its Bokeh source holds."""
-    data: dict[str, Any] = dict(layer.data)
-    if layer.kind == "text":
-        data["text"] = data["text"].tolist()
-    if layer.kind == "image":
-        data.update(
-            image=[data["image"]], dw=data["right"] - data["left"], dh=data["top"] - data["bottom"]
-        )
-    return data
-
-
-def caption(charts: Sequence[Chart]) -> str:
-    """The title and the legend as HTML, which wraps on a narrow screen and hides no data."""
-    parts = {chart.title: f"<b>{escape(chart.title)}</b>" for chart in charts if chart.title}
-    for layer in (layer for chart in charts if chart.legend for layer in chart.layers.values()):
-        if layer.kind in ("line", "segments", "level", "upright"):
-            swatch = f"border-top:3px {'dotted' if layer.dashed else 'solid'} {layer.colour}"
-        elif layer.kind == "points":
-            swatch = f"background:{layer.colour};width:9px;height:9px;border-radius:5px"
-        else:
-            swatch = f"background:{layer.colour};height:11px;opacity:{min(1, 1.5 * layer.alpha)}"
-        entry = f'<span><i style="{swatch}"></i>{escape(layer.label)}</span>'
-        if layer.label:
-            parts.setdefault(layer.label, entry)
-    return f'<div class="caption">{"".join(parts.values())}</div>' if parts else ""
-
-
 def _look(layer: Layer) -> tuple[Any, ...]:
     return layer.kind, layer.colour, layer.alpha, layer.width, layer.dashed
 
@@ -258,46 +237,3 @@ def _label(axis: Any, label: str, ticks: Any, shown: bool) -> None:
     if ticks:
         _assign(axis.ticker, ticks=[float(tick) for tick in ticks])
         _assign(axis, major_label_overrides={float(tick): str(ticks[tick]) for tick in ticks})
-
-
-def _glyph(layer: Layer, chart: Chart) -> models.Glyph:
-    logs = COLUMNS["x"] * chart.logx + COLUMNS["y"] * chart.logy
-    at: dict[str, Any] = {name: field(name) for name in layer.data}
-    if layer.kind != "image" and (floored := set(logs) & set(at)):
-        floor = models.CustomJSTransform(v_func=f"return xs.map((x) => Math.max(x, {LOG_FLOOR}))")
-        at.update({name: field(name, floor) for name in floored})
-    stroke: dict[str, Any] = {
-        "line_color": layer.colour,
-        "line_alpha": layer.alpha,
-        "line_width": layer.width,
-        "line_dash": [5, 4] if layer.dashed else [],
-    }
-    fill: dict[str, Any] = {"fill_color": layer.colour, "fill_alpha": layer.alpha}
-    match layer.kind:
-        case "line":
-            return models.Line(**at, **stroke)
-        case "segments":
-            return models.Segment(**at, **stroke)
-        case "level":
-            return models.HSpan(**at, **stroke)
-        case "upright":
-            return models.VSpan(**at, **stroke)
-        case "band":
-            return models.VArea(x=at["x"], y1=at["bottom"], y2=at["top"], **fill)
-        case "points":
-            return models.Scatter(**at, **fill, size=4 * layer.width, line_color=None)
-        case "boxes":
-            return models.Quad(**at, **fill, line_color=None)
-        case "strips":
-            return models.VStrip(x0=at["left"], x1=at["right"], **fill, line_color=None)
-        case "text":
-            return models.Text(
-                **at,
-                text_color=layer.colour,
-                text_font={"value": _FONT},
-                text_font_size=f"{7 * layer.width:g}px",
-                text_align="center",
-                text_baseline="middle",
-            )
-    shades = models.LinearColorMapper(ramp(layer.colour), low=0, high=255)
-    return models.Image(x="left", y="bottom", dw="dw", dh="dh", color_mapper=shades)

@@ -1,4 +1,7 @@
-"""Colours that read on both a light and a dark page. A method's own is `METHODS[name].colour`."""
+"""Colours that read on both a light and a dark page."""
+
+from lyaviz.methods import METHODS
+from lyaviz.records import Reconstruction
 
 # Okabe and Ito's colour-blind-safe palette.
 BLUE = "#0072B2"
@@ -10,6 +13,12 @@ PURPLE = "#CC79A7"
 
 INK = "#737d8c"  # the truth, and measured data
 FAINT = "#98a1b0"  # guides, such as a 1:1 line
+
+FONT = "system-ui, sans-serif"
+
+
+def colour_of(result: Reconstruction) -> str:
+    return METHODS[result.method].colour if result.method in METHODS else PURPLE
 
 
 def ramp(colour: str, steps: int = 64) -> list[str]:

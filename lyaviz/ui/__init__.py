@@ -4,7 +4,20 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Explorer": "explorer",
+    "State": "state",
+    "Controls": "controls",
+    "DataControls": "controls",
+    "SightlinePanel": "panels",
+    "ScatterPanel": "panels",
+    "ScorePanel": "panels",
+    "TopicPanel": "panels",
     "ChartPane": "chart_pane",
+    "Unfolding": "unfolding",
+    "UnfoldingState": "unfolding",
+    "ResponsePanel": "unfolding",
+    "EstimatePanel": "unfolding",
+    "ConvergencePanel": "unfolding",
 }
 __all__ = list(_HOMES)
 

@@ -1,6 +1,7 @@
 """Show charts in a page or a notebook."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import param
@@ -34,6 +35,15 @@ class ChartPane(Pane):
     @property
     def charts(self) -> list[Chart]:
         return [self.object] if isinstance(self.object, Chart) else list(self.object or ())
+
+    def zoomed(self) -> list[Chart]:
+        """The charts, limited to what the viewer has zoomed to."""
+        for figure in self._figures.values():
+            return [
+                replace(chart, **plot.limits())
+                for chart, plot in zip(self.charts, figure.plots, strict=True)
+            ]
+        return self.charts
 
     def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
         figure = LiveFigure(self.on_tap)

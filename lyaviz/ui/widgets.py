@@ -1,12 +1,14 @@
 """Controls and containers that the apps share. A parameter's `doc` is its control's help."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
+import numpy as np
 import panel as pn
 import param
+from bokeh.models import CustomJSTickFormatter
 
 _FRAME_MS = 30
 
@@ -45,6 +47,37 @@ def slider(parameter: param.Parameter, **options: Any) -> pn.Row:
     return explained(kind.from_param(parameter, **stretched(options)), parameter.doc)
 
 
+def ladder_slider(parameter: param.Parameter, rungs: Sequence[float]) -> pn.Row:
+    """A slider that steps through `rungs`, for a number that spans decades.
+
+    Its own value is a position on the ladder, which is fractional if the number is set in code.
+    """
+    owner, name, places = parameter.owner, parameter.name, range(len(rungs))
+    between = "const low = Math.min(Math.floor(tick), rungs.length - 2), [a, b] = rungs.slice(low)"
+    shown = CustomJSTickFormatter(
+        args={"rungs": list(rungs)},
+        code=f"{between}\nreturn `${{+(a + (tick - low) * (b - a)).toFixed(3)}}`",
+    )
+    options = {"label": parameter.label, "end": len(rungs) - 1, "step": 1, "format": shown}
+    widget = FloatSlider(**stretched(options))
+
+    def place() -> float:
+        return float(np.interp(getattr(owner, name), rungs, places))
+
+    def from_widget(event: Any) -> None:
+        if event.new != place():
+            setattr(owner, name, float(rungs[round(event.new)]))
+
+    widget.value = place()
+    widget.param.watch(from_widget, "value")
+    owner.param.watch(lambda _: setattr(widget, "value", place()), name)
+    return explained(widget, parameter.doc)
+
+
+def button(label: str, action: Callable[[], Any], **options: Any) -> pn.widgets.Button:
+    return pn.widgets.Button(label=label, on_click=lambda _: action(), **stretched(options))
+
+
 def control(kind: Any, parameter: param.Parameter, **options: Any) -> pn.Row:
     """Any kind of Panel widget, tied to a parameter, with its help beside it."""
     if "description" in kind.param:
@@ -71,10 +104,10 @@ def stretched(options: dict[str, Any]) -> dict[str, Any]:
     return {"sizing_mode": "stretch_width", "margin": (4, 6), **options}
 
 
-def card(*objects: Any, title: str = "", basis: int = 320, grow: float = 1) -> pn.Column:
+def card(*objects: Any, title: str = "", basis: int | None = 320, grow: float = 1) -> pn.Column:
     """A framed column for `flow`: `basis` pixels wide, plus a share `grow` of the rest."""
     heading = [note(title, "heading")] if title else []
-    styles = {**_CARD, "flex": f"{grow} 1 {basis}px"}
+    styles = {**CARD, "flex": f"{grow} 1 {basis}px" if basis else "none"}
     return pn.Column(*heading, *objects, styles=styles, sizing_mode="stretch_width")
 
 
@@ -95,18 +128,19 @@ class Note(pn.pane.HTML):
 
 
 def note(words: Any = "", kind: str = "muted") -> Note:
-    """Text, or a reference to text, as a "muted" remark, an "error" or a "heading"."""
+    """Text, or a reference to text, as a "muted" remark, an "error", a "title" or a "heading"."""
     sheet = f"p {{ margin: 4px 6px; overflow-wrap: anywhere; {_NOTES[kind]} }}"
     return Note(words, stylesheets=[sheet], disable_math=True, **stretched({"margin": 0}))
 
 
 _NOTES = {
     "muted": "color: var(--lv-muted, inherit);",
+    "title": "font-weight: 600;",
     "error": "padding: 6px 10px; border-left: 3px solid #D55E00; background: #D55E001f;",
     "heading": "color: var(--lv-muted, inherit); font-size: 11px; font-weight: 700;"
     "letter-spacing: .06em; text-transform: uppercase; margin-bottom: 0;",
 }
-_CARD = {
+CARD = {
     "background": "var(--lv-card, transparent)",
     "border": "1px solid var(--lv-border, #8884)",
     "border-radius": "10px",
@@ -114,6 +148,7 @@ _CARD = {
     "min-width": "0",
     "align-self": "stretch",
 }
+CELL = {"flex": "1 1 170px", "min-width": "0", "align-self": "end"}  # a small chart in a `flow`
 _HELP = """
 :host { position: static !important; }
 .help { display: block; width: 16px; height: 16px; margin-bottom: 9px; border-radius: 8px;

@@ -1,0 +1,5 @@
+"""The explorer: `panel serve apps/explorer.py`, or `lyaviz explore` for every app."""
+
+from lyaviz.ui.explorer import app
+
+app().servable()

@@ -1,0 +1,37 @@
+"""`lyaviz explore`: serve every app."""
+
+import argparse
+import os
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", help="quasar spectra or simulated sightlines to open the explorer on")
+    add("--z", type=float, help="the redshift, if the file does not give it")
+    add("--pixel-kms", type=float, help="the pixel width of a bare array of τ")
+    add("--weights", metavar="FILE", help="your own network, in place of the shipped one")
+    add("--port", type=int, default=5006, help="default: %(default)s")
+    add(
+        "--address",
+        default="localhost",
+        help="the address to listen on. Give this computer's own to serve a room: anyone who "
+        "can reach it can then use the apps, and see FILE (default: %(default)s)",
+    )
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="another name by which browsers reach this server; may be repeated",
+    )
+    add("--no-browser", action="store_true", help="do not open a browser")
+
+
+def run(args: argparse.Namespace) -> None:
+    # One thread answers the sliders and another computes the panels: more would only compete.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from lyaviz.ui import opening, server
+
+    data = args.file and opening.dataset(args.file, z=args.z, pixel_kms=args.pixel_kms)
+    weights = opening.network(args.weights)
+    server.serve(data, weights, args.address, args.port, args.allow_origin, not args.no_browser)

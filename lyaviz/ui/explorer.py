@@ -1,0 +1,93 @@
+"""The explorer: a state, with every control and panel laid out around it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+
+from lyaviz import checks
+from lyaviz.files import PathLike, atomic
+from lyaviz.ui import address, saving
+from lyaviz.ui.controls import Controls, DataControls
+from lyaviz.ui.page import page
+from lyaviz.ui.panels import SightlinePanel, TopicPanel, question_of
+from lyaviz.ui.state import State
+from lyaviz.ui.topics import TOPICS
+from lyaviz.ui.widgets import card, control, flow, note, slider
+
+TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
+_TABS = ".bk-btn-group { flex-wrap: wrap; height: auto; } .bk-btn { height: auto; }"
+
+
+class Explorer(State, pn.viewable.Viewer):
+    """Explore the methods on mocks, simulations or real spectra.
+
+    `Explorer(snr=10)`, `Explorer(spectra)` or `Explorer("spec.fits")`. Setting an attribute, as in
+    `explorer.snr = 10`, updates the plots, and `spectra`, `results`, `table`, `sample`,
+    `sample_results` and `scores` read back what they show.
+    """
+
+    def __panel__(self) -> pn.Row:
+        return self._layout
+
+    @cached_property
+    def _sightline(self) -> SightlinePanel:
+        return SightlinePanel(self)
+
+    @cached_property
+    def _layout(self) -> pn.Row:
+        buttons, of = pn.widgets.RadioButtonGroup, self.param
+        self._title = note(kind="title")
+        self._tabs = control(buttons, of.panel, stylesheets=[_TABS])
+        self._pixel = slider(of.pixel, end=1)
+        display = [
+            control(buttons, of.unit, sizing_mode=None),
+            control(pn.widgets.Toggle, of.log_tau, label="log τ", sizing_mode=None),
+        ]
+        for row in display:
+            row.sizing_mode = None
+        self._title.styles = {"flex": "1 1 200px", "align-self": "center"}
+        download = saving.downloader(self._snapshot, lambda why: setattr(self, "message", why))
+        toolbar = flow(self._title, *display, download, gap=4)
+        main = pn.Column(
+            card(toolbar, self._sightline, basis=None),
+            card(self._tabs, self._pixel, TopicPanel(self), basis=None),
+            styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
+            sizing_mode="stretch_width",
+        )
+        side = flow(DataControls(self), Controls(self))
+        side.styles |= {"flex": "1 1 284px", "align-content": "start"}
+        self._suited: Any = None
+        self.param.watch(self._refresh, "changed", precedence=2)
+        self._refresh()
+        return flow(side, main)
+
+    def _refresh(self, *_: Any) -> None:
+        try:
+            self._title.object = self.dataset.describe(self.setup)
+            self._pixel[0].end = max(self.spectra.shape[1] - 1, 1)
+        except ValueError:  # The sightline panel gives the reason.
+            self._title.object = self.dataset.name
+        self._pixel.visible = self.panel == "influence"
+        if (now := (self.dataset, self.scenario)) != self._suited:
+            self._suited = now
+            suitable = {topic.label: name for name, topic in TOPICS.items() if topic.suits(*now)}
+            self._tabs[0].options = suitable
+
+    def _snapshot(self) -> saving.Snapshot:
+        return saving.Snapshot(question_of(self), self.panel, self._sightline.pane.zoomed())
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write this view as a handout (.html), a figure (.png .svg .pdf) or numbers (.csv)."""
+        kinds = {"html": "handout", "csv": "numbers"} | dict.fromkeys(saving.FIGURES, "sightline")
+        kind = checks.one_of("suffix", Path(path).suffix.lower().lstrip("."), kinds)
+        with atomic(path, overwrite) as scratch:
+            scratch.write_bytes(saving.contents(self._snapshot(), f"{kinds[kind]}.{kind}"))
+
+
+def app(data: Any = None, **settings: Any) -> pn.Template:
+    """One visitor's page, with the settings in its URL."""
+    explorer = Explorer(data, **settings)
+    carrier = address.follow(explorer)
+    return page("explorer", pn.Column(explorer, carrier, sizing_mode="stretch_width"), TAGLINE)

@@ -1,0 +1,51 @@
+"""Turn what a user brings, in Python, on the command line or as an upload, into a dataset."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lyaviz import physics
+from lyaviz.records import Sightlines, Spectra
+from lyaviz.ui.datasets import Dataset, Observed, Simulation
+
+# Simulations leave τ's scale free. Deep Forest's own is 16% from the observed mean flux.
+_FAIR_MEAN_FLUX = 0.25
+
+
+def dataset(data: Any, z: float | None = None, pixel_kms: float | None = None) -> Dataset:
+    """`z` is the quasar's, or a simulation's; it and `pixel_kms` supply what a file lacks."""
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, Spectra):
+        return Observed(data)
+    if isinstance(data, Sightlines):
+        return Simulation(data)
+    from lyaviz import io  # It loads astropy, which the built-in mock does not need.
+
+    if not io.holds_sightlines(data):
+        raise NotImplementedError
+    name = Path(next(iter(data)) if isinstance(data, Mapping) else data).name
+    lines = io.read_sightlines(data, z=z, pixel_kms=pixel_kms)
+    stored = np.exp(-lines.tau[:: len(lines) // 1000 + 1]).mean()
+    unphysical = abs(stored / physics.mean_flux(lines.z) - 1) > _FAIR_MEAN_FLUX
+    return Simulation(lines, name, rescale=bool(unphysical and 2 <= lines.z <= 5))
+
+
+def network(weights: Any) -> Any:
+    """A network from a path, a file's bytes or itself; None stays None."""
+    from lyaviz import networks
+
+    return None if weights is None else networks.load(weights)
+
+
+def uploaded(files: Mapping[str, bytes]) -> Any:
+    """The network or the dataset in the first file. The others may complete it."""
+    name, content = next(iter(files.items()))
+    if not name.endswith(".safetensors"):
+        return dataset(files)
+    try:
+        return network(content)
+    except ValueError as problem:
+        raise ValueError(f"{name}: {problem}") from None

@@ -1,0 +1,68 @@
+"""Serve every app from one process."""
+
+import errno
+import gc
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+from tornado.web import RedirectHandler
+
+import lyaviz
+from lyaviz.ui.explorer import app
+from lyaviz.ui.state import State
+
+_LOOPBACK = ("localhost", "127.0.0.1")
+
+
+def apps_folder() -> Path:
+    """Inside the package when it is installed from a wheel, and beside it in a checkout."""
+    package = Path(lyaviz.__file__).parent
+    return package / "apps" if (package / "apps").is_dir() else package.parent / "apps"
+
+
+def origins(address: str, port: int, more: Sequence[str] = ()) -> list[str]:
+    """The pages that may open a websocket, which keeps other sites' pages from doing so."""
+    hosts = [*_LOOPBACK, *more]
+    if address not in _LOOPBACK:
+        hosts += [address, socket.gethostname(), f"{socket.gethostname()}.local"]
+    return [host if ":" in host else f"{host}:{port}" for host in hosts] + list(more)
+
+
+def serve(
+    data: Any, weights: Any, address: str, port: int, more_origins: Sequence[str], show: bool
+) -> None:
+    """Serve until interrupted. Every visitor's explorer opens on `data`, with `weights`."""
+    if not 0 < port < 2**16:
+        raise ValueError(f"the port must lie between 1 and 65535, not {port}")
+    apps: dict[str, Any] = {script.stem: str(script) for script in apps_folder().glob("[a-z]*.py")}
+    apps["explorer"] = lambda: app(data, weights=weights)
+    try:
+        server = pn.serve(
+            apps,
+            port=port,
+            address=address,
+            websocket_origin=origins(address, port, more_origins),
+            extra_patterns=[("/", RedirectHandler, {"url": "explorer", "permanent": False})],
+            start=False,
+            show=False,
+            verbose=False,
+        )
+    except OSError as error:
+        advice = ": choose another with --port" * (error.errno == errno.EADDRINUSE)
+        raise ValueError(f"cannot listen on {address}:{port} ({error.strerror}){advice}") from None
+    _warm_up()
+    host = socket.gethostname() if address == "0.0.0.0" else address
+    print(f"lyaviz is at http://{host}:{port}/explorer (Ctrl+C stops it)", flush=True)
+    server.start()
+    if show:
+        server.io_loop.add_callback(server.show, "/explorer")
+    server.io_loop.start()
+
+
+def _warm_up() -> None:
+    """Load what every visitor shares, and spare the collector from walking it as each one leaves."""
+    State().results  # noqa: B018
+    gc.freeze()

@@ -1,0 +1,221 @@
+"""What one visitor has chosen, and the data and results that follow from it. It draws nothing."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import param
+
+from lyaviz import scenarios
+from lyaviz.methods import METHODS
+from lyaviz.mocks.instrument import RESOLUTION_KMS
+from lyaviz.plot.along import UNITS
+from lyaviz.records import Reconstruction, Spectra
+from lyaviz.ui import opening
+from lyaviz.ui.analysis import SHARED, Analysis, Workbench
+from lyaviz.ui.datasets import MOCK, Dataset, Setup
+from lyaviz.ui.topics import TOPICS
+
+_SURVEY = scenarios.get("survey")
+
+
+class State(param.Parameterized):
+    """Settings that any number of panels can share. Set them like attributes.
+
+    `data` is `Spectra`, `Sightlines` or a file's path; without it the built-in mock is shown.
+    """
+
+    source = param.Selector(
+        objects={"Built-in mock": "mock"},
+        label="Data",
+        doc="Look at simulated data, whose true τ is known, or at a file of your own.",
+    )
+    scenario = param.Selector(
+        objects=list(scenarios.SCENARIOS),
+        doc="How τ becomes flux. "
+        + " ".join(f"{each.name}: {each.summary}." for each in scenarios.SCENARIOS.values()),
+    )
+    sightline = param.Integer(0, bounds=(0, None), doc="Which sightline to show, counting from 0.")
+    snr = param.Number(
+        5.0,
+        bounds=_SURVEY.snr_range,
+        label="S/N",
+        doc="Signal over noise in each pixel. Moving it rescales the same noise draw.",
+    )
+    sigma = param.Number(
+        6.0,
+        bounds=(0, 1000),
+        step=0.5,
+        label="Smoothing σ (pixels)",
+        doc="The width of the Gaussian that smooths the τ to be recovered.",
+    )
+    seed = param.Integer(0, bounds=(0, 2**31), doc="Draw other noise on the same sightlines.")
+    z = param.Number(
+        3.0,
+        bounds=scenarios.SURVEY_Z_RANGE,
+        step=0.1,
+        label="Redshift",
+        doc="Redshift of the absorbing gas. Earlier gas is denser and absorbs more.",
+    )
+    resolution = param.Number(
+        RESOLUTION_KMS,
+        bounds=scenarios.SURVEY_RESOLUTION_RANGE,
+        step=5,
+        label="Line spread (km/s)",
+        doc="The Gaussian σ of the spectrograph's blur: about 70 for BOSS and 45 for DESI.",
+    )
+    rescale = param.Boolean(
+        False, doc="Multiply the simulation's τ by the factor that gives the observed mean flux."
+    )
+    methods = param.ListSelector(
+        [name for name, method in METHODS.items() if method.default],
+        objects=list(METHODS),
+        doc=" ".join(f"{each.name}: {each.summary}." for each in METHODS.values()),
+    )
+    weights = param.Parameter(doc="Your own network, or its file, in place of the shipped one.")
+    unit = param.Selector(
+        objects={label: unit for unit, label in UNITS.items()},
+        doc="Measure the sightline in comoving distance, velocity or observed wavelength.",
+    )
+    log_tau = param.Boolean(
+        False, doc="A logarithmic axis shows weak absorption as well as strong."
+    )
+    panel = param.Selector(
+        objects={topic.label: name for name, topic in TOPICS.items()},
+        doc="Which view lies under the sightline. Only that one is computed.",
+    )
+    pixel = param.Integer(
+        256,
+        bounds=(0, None),
+        doc="The pixel whose τ is being explained. You can also click on the sightline.",
+    )
+    message = param.String(doc="Why the last file or link could not be used.")
+    changed = param.Event(
+        doc="Fires once the settings agree with each other: watch this to redraw."
+    )
+
+    def __init__(self, data: Any = None, **settings: Any) -> None:
+        if unknown := set(settings) - set(self.param):
+            raise ValueError(f"unknown setting {min(unknown)!r}: choose from {', '.join(SETTINGS)}")
+        super().__init__()
+        self._datasets: dict[str, Dataset] = {"mock": MOCK}
+        self._private = Workbench(analyses=1, measures=128)
+        self._shown: Analysis | None = None
+        self._opened: tuple[Dataset, str] = MOCK, self.scenario
+        self._settling = False
+        self.param.sightline.bounds = 0, MOCK.count(self.scenario) - 1
+        self.param.watch(self._settle, SETTINGS, precedence=0)
+        if data is not None:
+            self.load(data)
+        for name in sorted(settings, key=list(self.param).index):
+            setattr(self, name, settings[name])
+
+    def load(self, data: Any, **options: Any) -> None:
+        """Show `Spectra`, `Sightlines` or a file. `options` go to the file's reader."""
+        dataset = self._datasets["file"] = opening.dataset(data, **options)
+        self.param.source.objects = {**self._builtin_sources(), dataset.name: "file"}
+        self.message = ""
+        if self.source == "file":
+            self._settle()
+        self.source = "file"
+
+    def _builtin_sources(self) -> dict[str, str]:
+        return {label: key for label, key in self.param.source.names.items() if key != "file"}
+
+    def _settle(self, *events: param.parameterized.Event) -> None:
+        """Bring the settings that depend on the data or the scenario into line with them."""
+        if self._settling:
+            return
+        self._settling = True
+        try:
+            given = {event.name: event for event in events}
+            if "weights" in given:
+                self._load_weights(given["weights"].old)
+            if self._opened != (self.dataset, self.scenario):
+                self._adapt(set(given))
+        finally:
+            self._settling = False
+        self.param.trigger("changed")
+
+    def _load_weights(self, previous: Any) -> None:
+        try:
+            self.weights = opening.network(self.weights)
+        except ValueError:
+            self.weights = previous
+            raise
+
+    def _adapt(self, given: set[str]) -> None:
+        dataset, (before, old_scenario) = self.dataset, self._opened
+        wanted = {} if dataset is before else {"sightline": 0, **dataset.start}
+        wanted = {name: value for name, value in wanted.items() if name not in given}
+        if "scenario" not in dataset.controls(self.scenario):
+            wanted["scenario"] = dataset.start["scenario"]
+        scenario = scenarios.get(wanted.get("scenario", self.scenario))
+        last = dataset.count(scenario.name) - 1
+        wanted.setdefault("sightline", min(self.sightline, last))
+        if "sigma" not in given and (dataset is not before or scenario.name != old_scenario):
+            wanted.setdefault("sigma", scenario.sigma)
+        if "snr" not in given:
+            wanted["snr"] = float(np.clip(self.snr, *scenario.snr_range))
+        if not TOPICS[self.panel].suits(dataset, scenario.name):
+            wanted["panel"] = "scatter" if dataset.has_truth else "agreement"
+        self.param.update(**wanted)
+        self.param.sightline.bounds = 0, last
+        self._opened = dataset, self.scenario
+
+    @property
+    def dataset(self) -> Dataset:
+        return self._datasets[self.source]
+
+    @property
+    def setup(self) -> Setup:
+        same = {field.name: getattr(self, field.name) for field in fields(Setup)[2:]}
+        return Setup(self.dataset, self.sightline, **same)
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        """The methods that are on, in the registry's order."""
+        return tuple(name for name in METHODS if name in self.methods)
+
+    @property
+    def workbench(self) -> Workbench:
+        return SHARED if self.dataset is MOCK and self.weights is None else self._private
+
+    @property
+    def shown(self) -> Analysis:
+        setup = self.setup
+        if self._shown is None or self._shown.setup != setup:
+            self._shown = Analysis(setup)
+        return self._shown
+
+    @property
+    def spectra(self) -> Spectra:
+        """The sightline in view."""
+        return self.shown.spectra
+
+    @property
+    def results(self) -> dict[str, Reconstruction]:
+        """Its reconstruction by each method that is on and can serve it."""
+        return self.shown.results(self.chosen)
+
+    @property
+    def sample(self) -> Spectra:
+        """The sightlines behind the scatter and the scores."""
+        return self.workbench.analysis(self.setup.sample).spectra
+
+    @property
+    def sample_results(self) -> dict[str, Reconstruction]:
+        return self.workbench.analysis(self.setup.sample).results(self.chosen)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.workbench.scores(self.setup, self.chosen)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The numbers behind the sightline's figure, a row per pixel."""
+        return self.shown.table(self.chosen)
+
+
+SETTINGS = [name for name in State.param if name not in ("name", "message", "changed")]
