@@ -22,7 +22,7 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_PLOTS = "[...Bokeh.index.all_views()].filter((view) => view.model.type == 'Plot')"
+_PLOTS = "[...Bokeh.index.all_views()].filter((view) => view.model.type.match(/Plot$|Figure/))"
 _FAULTS = """() => {
   const faults = [], page = document.documentElement.clientWidth
   if (document.documentElement.scrollWidth > page) faults.push("the page scrolls sideways")

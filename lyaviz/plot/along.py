@@ -104,7 +104,7 @@ class Sightline:
         dark = (best[0] < SATURATED_FLUX) & ~self.mask
         under = {"saturated": shading(self.x, dark, alpha=0.1, label="saturated")}
         if self.mask.any():
-            under["masked"] = shading(self.x, self.mask, colour=PURPLE, alpha=0.25, label="masked")
+            under["masked"] = shading(self.x, self.mask, colour=PURPLE, alpha=0.2, label="masked")
         return Chart(under | layers, **{**options, **self._shared})
 
     def _tau_limits(self, log: bool) -> Limits:
@@ -113,7 +113,9 @@ class Sightline:
         curves = [result.tau for result in self.results] if known is None else [known]
         top = max([3, *(float(curve.max()) for curve in curves)])
         if log:
-            return 0.015, 3 * top
+            return (0.02 if known is None else max(0.5 * float(known.min()), 1e-3)), 3 * min(
+                top, 100
+            )
         top = 1.3 * min(top, 15)  # One dense absorber must not flatten everything else.
         return -0.03 * top, top
 

@@ -132,13 +132,18 @@ def boxes(
     return _layer("boxes", style, left=left, right=right, bottom=bottom, top=top)
 
 
+def strips(left: ArrayLike, right: ArrayLike, **style: Any) -> Layer:
+    """Full-height strips."""
+    return _layer("strips", {"alpha": 0.15, **style}, left=left, right=right)
+
+
 def shading(x: ArrayLike, where: ArrayLike, **style: Any) -> Layer:
-    """Full-height strips over the pixels, centred on `x`, in which `where` holds."""
+    """Strips over the pixels, centred on `x`, in which `where` holds."""
     centres = np.asarray(x, float)
     padded_centres = np.pad(centres, 1, "reflect", reflect_type="odd")
     edges = (padded_centres[1:] + padded_centres[:-1]) / 2
     turns = edges[np.flatnonzero(np.diff(np.asarray(where, bool), prepend=False, append=False))]
-    return _layer("strips", {"alpha": 0.15, **style}, left=turns[::2], right=turns[1::2])
+    return strips(turns[::2], turns[1::2], **style)
 
 
 def rule(x: ArrayLike | None = None, y: ArrayLike = (), **style: Any) -> Layer:

@@ -39,10 +39,12 @@ def scatter(
     shade = (np.log1p(counts) / np.log1p(max(counts.max(), 1))) ** 0.8
     pairs = pd.DataFrame({"x": x, "y": y}).groupby(column // 4)
     medians = pairs.median()[pairs.size() >= 20].drop(-1, errors="ignore")
+    colour = colour_of(result)
+    density = chart.image(shade.reshape(_CELLS, _CELLS), limits, limits, colour=colour)
     layers = {
-        result.method: chart.image(
-            shade.reshape(_CELLS, _CELLS), limits, limits, colour=colour_of(result)
-        ),
+        result.method: density
+        if x.size > 2000
+        else points(x, y, colour=colour, alpha=0.5, width=1),
         "equal": line(limits, limits, colour=FAINT, width=1, dashed=True),
         "median": line(medians.x, medians.y, width=2.5),
     }
@@ -135,6 +137,9 @@ def coverage_bars(table: pd.DataFrame, level: float, method: str = "posterior") 
     """How often the band of one `level` holds the truth, in each range of estimated τ."""
     rows = table[np.isclose(table.claimed, level)]
     place = np.arange(len(rows))
+    names = [
+        group.replace(" ≤ τ < ", "–").replace("τ ", "").replace(" ", "") for group in rows.group
+    ]
     layers = {
         method: boxes(place - 0.3, place + 0.3, 0, rows.actual, colour=METHODS[method].colour),
         "claimed": rule(y=level, colour=INK, width=2),
@@ -142,7 +147,7 @@ def coverage_bars(table: pd.DataFrame, level: float, method: str = "posterior") 
     }
     return _small(
         layers, title=f"{level:.0%} band", xlabel="estimated τ", ylabel="actual coverage",
-        xticks=dict(enumerate(rows.group.astype(str))), ylim=(0, 1.17),
+        xticks=dict(enumerate(names)), ylim=(0, 1.17),
     )  # fmt: skip
 
 
@@ -166,14 +171,15 @@ def flux_power(curves: Mapping[str, tuple[Array, Array]], z: float) -> Chart:
     for colour, (label, (k, power)) in zip((FAINT, BLUE, INK), curves.items(), strict=False):
         binned = pd.DataFrame({"k": k, "y": k * power / np.pi})
         binned = binned.groupby(pd.cut(k, edges), observed=True).mean()
-        layers[label] = line(binned.k, binned.y, colour=colour, label=label, width=2)
+        layers[label] = line(binned.k, binned.y, colour=colour, label=label, dashed=colour == FAINT)
     k, power, error = eboss.flux_power(z)
     measured = k, k * power / np.pi
     layers["errors"] = chart.errorbars(*measured, k * error / np.pi, colour=VERMILION)
     layers["eboss"] = points(*measured, colour=VERMILION, label="eBOSS")
     return _small(
         layers, xlabel="k (s/km)", ylabel="k P(k) / π", logx=True, logy=True,
-        xlim=(edges[0], edges[-1]), ylim=(1e-3, 2),
+        xlim=(edges[0], edges[-1]), ylim=(measured[1].min() / 4, measured[1].max() * 4),
+        xticks={tick: f"{tick:g}" for tick in (0.002, 0.005, 0.01, 0.02, 0.04)},
     )  # fmt: skip
 
 

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 import panel as pn
 import param
 
+from lyaviz.ui.corrections import format_masks, parse_masks
 from lyaviz.ui.state import SETTINGS, State
 
-_IN_URL = [name for name in SETTINGS if name not in ("weights", "corrections")]
+_IN_URL = [name for name in SETTINGS if name != "weights"]
 # Replacing the entry keeps a drag out of the back button's history, as Panel's own sync does not.
 _WRITE = """
 clearTimeout(window.lyavizAddress)
@@ -36,6 +37,8 @@ def restore(state: State, query: dict[str, str]) -> None:
 def _parsed(parameter: param.Parameter, text: str) -> Any:
     if isinstance(parameter, param.ListSelector):
         return text.split(",") if text != "none" else []
+    if isinstance(parameter, param.List):
+        return parse_masks(text)
     if isinstance(parameter, param.Boolean):
         return bool(["false", "true"].index(text.lower()))
     if isinstance(parameter, param.Integer):
@@ -46,7 +49,13 @@ def _parsed(parameter: param.Parameter, text: str) -> Any:
 def query_of(state: State) -> str:
     values = {name: getattr(state, name) for name in _IN_URL}
     values["methods"] = ",".join(state.chosen) or "none"
-    return urlencode(values)
+    values["masks"] = format_masks(state.masks)
+    # A setting with an effect is always written, since its default may depend on the others.
+    always = {"source", "sightline", "methods", "unit", "log_tau", "panel"}
+    always |= state.dataset.controls(state.scenario) | (
+        {"pixel"} if state.panel == "influence" else set()
+    )
+    return urlencode({k: v for k, v in values.items() if k in always and v not in (None, "")})
 
 
 def follow(state: State) -> pn.widgets.TextInput:

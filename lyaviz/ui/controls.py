@@ -12,9 +12,19 @@ from lyaviz.plot.statistics import grid_map, name_of
 from lyaviz.ui import opening
 from lyaviz.ui.background import Latest
 from lyaviz.ui.chart_pane import ChartPane
+from lyaviz.ui.corrections import correction_controls
 from lyaviz.ui.panels import View
 from lyaviz.ui.upload import VISITOR_LIMIT_MB, Upload
-from lyaviz.ui.widgets import button, card, control, explained, ladder_slider, note, slider
+from lyaviz.ui.widgets import (
+    button,
+    card,
+    control,
+    explained,
+    ladder_slider,
+    note,
+    slider,
+    stretched,
+)
 
 # fmt: off
 SNR_RUNGS = (
@@ -29,7 +39,7 @@ _UPLOAD_HELP = (
 _METHODS_STYLE = """
 .bk-input-group { display: flex; flex-flow: row wrap; gap: 2px 0; height: auto; }
 label { display: flex; align-items: center; flex: 1 0 50%; cursor: pointer; }
-label input { margin: 0 3px 0 0 !important; }
+label input { margin: 0 3px 0 0 !important; top: 0 !important; }
 """ + "".join(
     f"label:nth-of-type({place}) input {{ accent-color: {method.colour}; }}"
     for place, method in enumerate(METHODS.values(), 1)
@@ -53,9 +63,19 @@ class DataControls(View):
         number = pn.widgets.IntInput.from_param(
             state.param.sightline, description=None, label="", width=72, margin=(4, 0, 4, 6)
         )
+        self._named = pn.widgets.Select(**stretched({}))
+        self._named.param.watch(self._pick_by_name, "value")
+        self._names = explained(self._named, "Pick among the spectra by name.")
+        self._saturated = explained(
+            button("Most saturated", self._pick_most_saturated),
+            "Go to the sightline with the most pixels of τ > 2. On the map of the sightline "
+            "grid, a stronger colour means more of them: click it to pick one.",
+        )
+        self._listed: Any = None
         small = {"width": 28, "sizing_mode": None, "margin": (4, 0, 4, 3)}
         self._picker = pn.Column(
             note("Sightline", "heading"),
+            self._names,
             explained(
                 _row(
                     number,
@@ -65,11 +85,7 @@ class DataControls(View):
                 ),
                 "Type a sightline's number, step to the previous or the next, or take any.",
             ),
-            explained(
-                button("Most saturated", self._pick_most_saturated),
-                "Go to the sightline with the most pixels of τ > 2. On the map of the sightline "
-                "grid, a stronger colour means more of them: click it to pick one.",
-            ),
+            self._saturated,
             self._map,
             sizing_mode="stretch_width",
         )
@@ -101,7 +117,18 @@ class DataControls(View):
         saturation = state.dataset.saturation(setup)
         on_grid = saturation is not None and saturation.ndim == 2 and min(saturation.shape) > 1
         self._map.object = grid_map(saturation, state.sightline) if on_grid else None
-        self._picker[2].visible = saturation is not None
+        self._saturated.visible = saturation is not None
+        if state.dataset is not self._listed:
+            self._listed, names = state.dataset, state.dataset.names()
+            options = {f"{row}: {name}": row for row, name in enumerate(names)}
+            self._named.param.update(options=options, value=state.sightline if names else None)
+        elif self._named.options:
+            self._named.value = state.sightline
+        self._names.visible = bool(self._named.options)
+
+    def _pick_by_name(self, event: Any) -> None:
+        if event.new is not None:
+            self.state.sightline = event.new
 
     @property
     def _count(self) -> int:
@@ -149,6 +176,7 @@ class Controls(View):
             "seed": explained(button("New noise draw", self._redraw_noise), of.seed.doc),
         }
         self._heading = note("Observation", "heading")
+        self._corrections = pn.Column(sizing_mode="stretch_width")
         methods = control(
             pn.widgets.CheckBoxGroup,
             of.methods,
@@ -158,20 +186,23 @@ class Controls(View):
         self._suited: Any = None
         state.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
-        rows = self._rows.values()
-        return card(self._heading, *rows, note("Methods", "heading"), methods, basis=270)
+        rows = self._heading, *self._rows.values(), self._corrections
+        return card(*rows, note("Methods", "heading"), methods, basis=270)
 
     def _refresh(self, *_: Any) -> None:
         dataset, scenario = self.state.dataset, scenarios.get(self.state.scenario)
-        if (dataset, scenario) == self._suited:
+        if (now := (dataset, scenario, self.state.sigma_scale)) == self._suited:
             return
-        self._suited = dataset, scenario
+        self._suited = now
+        self._corrections.visible = "masks" in dataset.controls(scenario.name)
+        if self._corrections.visible and not self._corrections.objects:
+            self._corrections.append(correction_controls(self.state))
         for name, row in self._rows.items():
             row.visible = name in dataset.controls(scenario.name)
         self._heading.visible = any(row.visible for row in self._rows.values())
         start, end = map(SNR_RUNGS.index, scenario.snr_range)
         self._rows["snr"][0].param.update(start=start, end=end)
-        start, end = np.multiply(scenarios.SIGMA_RANGE, dataset.sigma_scale()).tolist()
+        start, end = np.multiply(scenarios.SIGMA_RANGE, self.state.sigma_scale).tolist()
         self._rows["sigma"][0].param.update(start=start, end=end, step=start / 2)
 
     def _redraw_noise(self) -> None:

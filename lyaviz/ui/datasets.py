@@ -1,6 +1,6 @@
 """What the explorer can look at. A dataset never changes, so visitors may share one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -20,12 +20,27 @@ _SURVEY_CHOICES = 16  # few, so that they can be drawn again while z is dragged
 
 
 @dataclass(frozen=True)
+class Corrections:
+    """Arguments of `lyaviz.io.prepare`, which belong to one raw spectrum."""
+
+    z_qso: float | None = None
+    continuum_scale: float = 1.0
+    continuum_tilt: float = 0.0
+    masks: tuple[tuple[float, ...], ...] = ()
+    find_absorbers: bool = True
+
+
+CORRECTIONS = [field.name for field in fields(Corrections)]
+
+
+@dataclass(frozen=True)
 class Setup:
     """Everything that decides the spectra and their reconstructions, and so a cache key."""
 
     dataset: "Dataset"
     row: int | None
     """One sightline, or None for the sample that the statistics are taken over."""
+    corrections: Corrections
     scenario: str
     snr: float
     sigma: float
@@ -52,7 +67,7 @@ class Dataset:
     start: dict[str, Any] = {}  # noqa: RUF012
     """The settings that suit it when it is opened."""
 
-    def describe(self, setup: Setup) -> str:
+    def describe(self, setup: Setup, spectra: Spectra) -> str:
         """What is in view, and what was done to it."""
         return self.name
 
@@ -70,9 +85,9 @@ class Dataset:
         """Each sightline's share of saturated pixels: (rows, columns) if they lie on a grid."""
         return None
 
-    def sigma_scale(self) -> float:
-        """How many of its pixels stand for one of the networks'."""
-        return 1
+    def names(self) -> list[str]:
+        """A name for each sightline, if they have any."""
+        return []
 
 
 class Simulation(Dataset):
@@ -85,7 +100,7 @@ class Simulation(Dataset):
         fine = lines.pixel_kms < scenarios.SURVEY_PIXEL_RANGE[0]
         self.start = {"scenario": "survey" if fine else "paper-tables", "rescale": rescale}
 
-    def describe(self, setup: Setup) -> str:
+    def describe(self, setup: Setup, spectra: Spectra) -> str:
         scaled = f", τ × {self.scale:.3g} for the observed mean flux" if setup.rescale else ""
         return f"{self.name}, z = {self._lines.z:g}{scaled}"
 
@@ -141,7 +156,7 @@ class Mock(Simulation):
     def __init__(self) -> None:
         self.name = "built-in mock"
 
-    def describe(self, setup: Setup) -> str:
+    def describe(self, setup: Setup, spectra: Spectra) -> str:
         return f"Mock sightline {setup.row}: {scenarios.get(setup.scenario).summary}"
 
     def controls(self, scenario: str) -> set[str]:
@@ -171,9 +186,8 @@ class Observed(Dataset):
         if spectra.wavelength is not None:
             self.start["unit"] = "Angstrom"
 
-    def describe(self, setup: Setup) -> str:
-        one = self.spectra(setup)
-        return f"{one.ids[0] if one.ids else self.name}: S/N {one.snr[0]:.3g}"
+    def describe(self, setup: Setup, spectra: Spectra) -> str:
+        return f"{spectra.ids[0] if spectra.ids else self.name}: S/N {spectra.snr[0]:.3g}"
 
     def controls(self, scenario: str) -> set[str]:
         return set() if self.has_truth else {"sigma"}  # A given truth is smoothed already.
@@ -189,9 +203,8 @@ class Observed(Dataset):
         good = ~self._spectra.mask
         return np.mean(self._spectra.flux < SATURATED_FLUX, axis=1, where=good)
 
-    def sigma_scale(self) -> float:
-        unsmoothed = replace(self._spectra[0], sigma=None)
-        return default_sigma(unsmoothed) / scenarios.get(unsmoothed.scenario).sigma
+    def names(self) -> list[str]:
+        return list(self._spectra.ids or ())
 
 
 MOCK = Mock()

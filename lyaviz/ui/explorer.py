@@ -47,16 +47,18 @@ class Explorer(State, pn.viewable.Viewer):
         ]
         for row in display:
             row.sizing_mode = None
-        self._title.styles = {"flex": "1 1 200px", "align-self": "center"}
+        self._title.styles = {"flex": "1 1 330px", "align-self": "center"}
         download = saving.downloader(self._snapshot, lambda why: setattr(self, "message", why))
         toolbar = flow(self._title, *display, download, gap=4)
         main = pn.Column(
-            card(toolbar, self._sightline, basis=None),
+            card(toolbar, self._sightline.figure, basis=None),
             card(self._tabs, self._pixel, TopicPanel(self), basis=None),
             styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
             sizing_mode="stretch_width",
         )
-        side = flow(DataControls(self), Controls(self))
+        controls = Controls(self).__panel__()
+        controls.append(self._sightline.refusals)
+        side = flow(DataControls(self), controls)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
         self._suited: Any = None
         self.param.watch(self._refresh, "changed", precedence=2)
@@ -65,7 +67,7 @@ class Explorer(State, pn.viewable.Viewer):
 
     def _refresh(self, *_: Any) -> None:
         try:
-            self._title.object = self.dataset.describe(self.setup)
+            self._title.object = self.dataset.describe(self.setup, self.spectra)
             self._pixel[0].end = max(self.spectra.shape[1] - 1, 1)
         except ValueError:  # The sightline panel gives the reason.
             self._title.object = self.dataset.name

@@ -65,7 +65,8 @@ def handout(question: Question, topic: str, zoom: list[Chart] | None = None) -> 
         children=[models.Column(children=c, styles=CARD, sizing_mode="stretch_width") for c in cards],
         spacing=10, sizing_mode="stretch_width", name="view",
     )  # fmt: skip
-    tagline = f"{setup.dataset.describe(setup)}; σ = {setup.sigma:g} pixels"
+    subject = setup.dataset.describe(setup, setup.dataset.spectra(setup))
+    tagline = f"{subject}; σ = {setup.sigma:g} pixels"
     variables = {"apps": {}, "current": "handout", "tagline": tagline}
     return file_html(layout, INLINE, template=page.template(), template_variables=variables)
 

@@ -1,5 +1,6 @@
 """Turn what a user brings, in Python, on the command line or as an upload, into a dataset."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 from lyaviz import physics
 from lyaviz.records import Sightlines, Spectra
 from lyaviz.ui.datasets import Dataset, Observed, Simulation
+from lyaviz.ui.quasars import Quasars
 
 # Simulations leave τ's scale free. Deep Forest's own is 16% from the observed mean flux.
 _FAIR_MEAN_FLUX = 0.25
+_WEIGHTS = ".safetensors"
 
 
 def dataset(data: Any, z: float | None = None, pixel_kms: float | None = None) -> Dataset:
@@ -24,9 +27,11 @@ def dataset(data: Any, z: float | None = None, pixel_kms: float | None = None) -
         return Simulation(data)
     from lyaviz import io  # It loads astropy, which the built-in mock does not need.
 
-    if not io.holds_sightlines(data):
-        raise NotImplementedError
-    name = Path(next(iter(data)) if isinstance(data, Mapping) else data).name
+    uploads = isinstance(data, Mapping) and all(isinstance(v, bytes) for v in data.values())
+    if not (uploads or isinstance(data, str | os.PathLike)) or not io.holds_sightlines(data):
+        raws = io.read_raw(data)
+        return Quasars(raws, raws[0].origin or raws[0].id, z)
+    name = Path(next(iter(data)) if uploads else data).name
     lines = io.read_sightlines(data, z=z, pixel_kms=pixel_kms)
     stored = np.exp(-lines.tau[:: len(lines) // 1000 + 1]).mean()
     unphysical = abs(stored / physics.mean_flux(lines.z) - 1) > _FAIR_MEAN_FLUX
@@ -41,11 +46,25 @@ def network(weights: Any) -> Any:
 
 
 def uploaded(files: Mapping[str, bytes]) -> Any:
-    """The network or the dataset in the first file. The others may complete it."""
+    """The network or the dataset in the first and newest file, which older ones may complete."""
+    from lyaviz import io
+
     name, content = next(iter(files.items()))
-    if not name.endswith(".safetensors"):
-        return dataset(files)
-    try:
-        return network(content)
-    except ValueError as problem:
-        raise ValueError(f"{name}: {problem}") from None
+    if name.endswith(_WEIGHTS):
+        try:
+            return network(content)
+        except ValueError as problem:
+            raise ValueError(f"{name}: {problem}") from None
+    data = {name: content for name, content in files.items() if not name.endswith(_WEIGHTS)}
+    return dataset(data if io.holds_sightlines(data) else _newest_spectrum(data))
+
+
+def _newest_spectrum(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Leave out older spectra, but keep catalogues and error files."""
+    from lyaviz.io import catalog
+    from lyaviz.io.formats import images
+    from lyaviz.io.source import Source
+
+    sources = Source.all_of(files)
+    spectra = [s.name for s in sources if not (catalog.has_usual_name(s) or images.flux_file(s))]
+    return {name: content for name, content in files.items() if name not in spectra[1:]}

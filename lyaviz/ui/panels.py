@@ -53,10 +53,11 @@ class SightlinePanel(View):
 
     def build(self) -> pn.Column:
         self.pane = ChartPane(on_tap=self._pick_pixel)
-        self._problem, self._refusals = note(kind="error"), note()
+        self._problem, self.refusals = note(kind="error"), note()
+        self.figure = pn.Column(self._problem, self.pane, sizing_mode="stretch_width")
         self.state.param.watch(self._redraw, "changed")
         self._redraw()
-        return pn.Column(self._problem, self.pane, self._refusals, sizing_mode="stretch_width")
+        return pn.Column(self.figure, self.refusals, sizing_mode="stretch_width")
 
     def _redraw(self, *_: Any) -> None:
         state = self.state
@@ -64,7 +65,7 @@ class SightlinePanel(View):
             try:
                 charts = sightline_charts(state.shown, question_of(state))
             except ValueError as problem:
-                self._problem.object, self._refusals.object = str(problem), ""
+                self._problem.object, self.refusals.object = str(problem), ""
                 self.pane.visible = False
                 return
             if state.panel == "influence":
@@ -76,7 +77,7 @@ class SightlinePanel(View):
             reasons: dict[str, str] = {}
             for name, refusal in state.shown.refusals(state.chosen).items():
                 reasons.setdefault(str(refusal).replace(name, ""), f"Not shown: {refusal}.")
-            self._refusals.object = " ".join(reasons.values())
+            self.refusals.object = " ".join(reasons.values())
 
     def _pick_pixel(self, x: float, y: float) -> None:
         pixel = int(np.abs(self.state.spectra.axis(self.state.unit) - x).argmin())
@@ -98,7 +99,7 @@ class TopicPanel(View):
         self._latest = Latest(self._show, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)
-        return pn.Column(self._row, self._remark, sizing_mode="stretch_width", min_height=244)
+        return pn.Column(self._row, self._remark, sizing_mode="stretch_width", min_height=240)
 
     def _ask(self, *_: Any) -> None:
         topic, question = self.topic or self.state.panel, question_of(self.state)
@@ -116,12 +117,24 @@ class TopicPanel(View):
             if name in self._panes:
                 self._panes[name].object = chart
             else:
-                self._panes[name] = ChartPane(chart, styles=CELL)
+                self._panes[name] = ChartPane(
+                    chart, styles=CELL, on_tap=self._mask if name == "raw" else None
+                )
         self._panes = {name: self._panes[name] for name in content.charts}
         self._table.object, self._remark.object = content.table, content.remark
         objects = [self._table] * bool(content.table) + list(self._panes.values())
         if objects != self._row.objects:
             self._row.objects = objects
+
+    def _mask(self, x: float, y: float) -> None:
+        """The first click marks one end of a mask, and the second adds it."""
+        pane, x = self._panes["raw"], round(x, 1)
+        layers = dict(pane.object.layers)
+        if (first := layers.pop("clicked", None)) is None:
+            layers["clicked"] = Sightline.marker(x)
+        pane.object = replace(pane.object, layers=layers)
+        if first is not None and (start := round(float(first.data["x"][0]), 1)) != x:
+            self.state.masks = [*self.state.masks, (min(start, x), max(start, x))]
 
 
 class ScatterPanel(TopicPanel):

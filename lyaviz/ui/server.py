@@ -63,6 +63,6 @@ def serve(
 
 
 def _warm_up() -> None:
-    """Load what every visitor shares, and spare the collector from walking it as each one leaves."""
+    """Load what every visitor shares, and spare the collector from walking it again."""
     State().results  # noqa: B018
     gc.freeze()

@@ -1,6 +1,7 @@
 """What one visitor has chosen, and the data and results that follow from it. It draws nothing."""
 
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,14 @@ import pandas as pd
 import param
 
 from lyaviz import scenarios
-from lyaviz.methods import METHODS
+from lyaviz.methods import METHODS, default_sigma
 from lyaviz.mocks.instrument import RESOLUTION_KMS
 from lyaviz.plot.along import UNITS
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui import opening
 from lyaviz.ui.analysis import SHARED, Analysis, Workbench
-from lyaviz.ui.datasets import MOCK, Dataset, Setup
+from lyaviz.ui.datasets import CORRECTIONS, MOCK, Corrections, Dataset, Setup
+from lyaviz.ui.quasars import QUASARS
 from lyaviz.ui.topics import TOPICS
 
 _SURVEY = scenarios.get("survey")
@@ -27,9 +29,9 @@ class State(param.Parameterized):
     """
 
     source = param.Selector(
-        objects={"Built-in mock": "mock"},
+        objects={"Built-in mock": "mock", "Simulated raw quasars": "quasar"},
         label="Data",
-        doc="Look at simulated data, whose true τ is known, or at a file of your own.",
+        doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
     )
     scenario = param.Selector(
         objects=list(scenarios.SCENARIOS),
@@ -68,6 +70,34 @@ class State(param.Parameterized):
     rescale = param.Boolean(
         False, doc="Multiply the simulation's τ by the factor that gives the observed mean flux."
     )
+    z_qso = param.Number(
+        None,
+        bounds=(0, 12),
+        step=0.01,
+        label="Quasar redshift",
+        doc="Replaces the file's. The marked emission lines should sit on the spectrum's peaks.",
+    )
+    continuum_scale = param.Number(
+        1.0,
+        bounds=(0.01, 100),
+        softbounds=(0.5, 1.5),
+        step=0.01,
+        doc="Raise or lower the continuum that the flux is divided by.",
+    )
+    continuum_tilt = param.Number(
+        0.0,
+        bounds=(-0.5, 0.5),
+        step=0.01,
+        doc="Raise the continuum by this fraction at the window's red end, and lower its blue end.",
+    )
+    masks = param.List(
+        doc="Ranges of observed wavelength to leave out. Two clicks on the raw spectrum add one."
+    )
+    find_absorbers = param.Boolean(
+        True,
+        label="Mask damped absorbers",
+        doc="Find dense absorbers with broad wings, so that they do not pass for forest.",
+    )
     methods = param.ListSelector(
         [name for name, method in METHODS.items() if method.default],
         objects=list(METHODS),
@@ -99,10 +129,14 @@ class State(param.Parameterized):
         if unknown := set(settings) - set(self.param):
             raise ValueError(f"unknown setting {min(unknown)!r}: choose from {', '.join(SETTINGS)}")
         super().__init__()
-        self._datasets: dict[str, Dataset] = {"mock": MOCK}
+        self._datasets: dict[str, Dataset] = {"mock": MOCK, "quasar": QUASARS}
         self._private = Workbench(analyses=1, measures=128)
         self._shown: Analysis | None = None
         self._opened: tuple[Dataset, str] = MOCK, self.scenario
+        self._corrected: dict[tuple[str, int], dict[str, Any]] = {}
+        self._spectrum = self.source, self.sightline
+        self.sigma_scale = 1.0
+        """How many of the pixels in view stand for one that the networks were trained on."""
         self._settling = False
         self.param.sightline.bounds = 0, MOCK.count(self.scenario) - 1
         self.param.watch(self._settle, SETTINGS, precedence=0)
@@ -116,6 +150,8 @@ class State(param.Parameterized):
         dataset = self._datasets["file"] = opening.dataset(data, **options)
         self.param.source.objects = {**self._builtin_sources(), dataset.name: "file"}
         self.message = ""
+        self._corrected = {key: old for key, old in self._corrected.items() if key[0] != "file"}
+        self._spectrum = "", 0
         if self.source == "file":
             self._settle()
         self.source = "file"
@@ -134,6 +170,9 @@ class State(param.Parameterized):
                 self._load_weights(given["weights"].old)
             if self._opened != (self.dataset, self.scenario):
                 self._adapt(set(given))
+            self._swap_corrections(set(given))
+            if not self.dataset.has_truth:
+                self._scale_sigma(set(given))
         finally:
             self._settling = False
         self.param.trigger("changed")
@@ -156,13 +195,33 @@ class State(param.Parameterized):
         wanted.setdefault("sightline", min(self.sightline, last))
         if "sigma" not in given and (dataset is not before or scenario.name != old_scenario):
             wanted.setdefault("sigma", scenario.sigma)
+        if "log_tau" not in given and (scenario is _SURVEY) != (old_scenario == _SURVEY.name):
+            wanted["log_tau"] = scenario is _SURVEY  # Its τ spans many decades.
         if "snr" not in given:
             wanted["snr"] = float(np.clip(self.snr, *scenario.snr_range))
-        if not TOPICS[self.panel].suits(dataset, scenario.name):
+        if not TOPICS[wanted.get("panel", self.panel)].suits(dataset, scenario.name):
             wanted["panel"] = "scatter" if dataset.has_truth else "agreement"
         self.param.update(**wanted)
         self.param.sightline.bounds = 0, last
-        self._opened = dataset, self.scenario
+        self._opened, self.sigma_scale = (dataset, self.scenario), 1.0
+
+    def _swap_corrections(self, given: set[str]) -> None:
+        """Each spectrum keeps its own, so one quasar's redshift never reaches the next."""
+        spectrum, plain = (self.source, self.sightline), {**asdict(Corrections()), "masks": []}
+        if spectrum != self._spectrum:
+            own, self._spectrum = self._corrected.get(spectrum, plain), spectrum
+            self.param.update({name: own[name] for name in own if name not in given})
+        now = {name: getattr(self, name) for name in CORRECTIONS}
+        if now != self._corrected.get(spectrum, plain):
+            self._corrected[spectrum] = now
+
+    def _scale_sigma(self, given: set[str]) -> None:
+        """Very fine pixels need a σ of more of them."""
+        with suppress(ValueError):
+            usual = default_sigma(replace(self.spectra, sigma=None))
+            if (scale := usual / scenarios.get(self.scenario).sigma) != self.sigma_scale:
+                self.sigma_scale = scale
+                self.sigma = self.sigma if "sigma" in given else default_sigma(self.spectra)
 
     @property
     def dataset(self) -> Dataset:
@@ -170,8 +229,12 @@ class State(param.Parameterized):
 
     @property
     def setup(self) -> Setup:
-        same = {field.name: getattr(self, field.name) for field in fields(Setup)[2:]}
-        return Setup(self.dataset, self.sightline, **same)
+        same = {field.name: getattr(self, field.name) for field in fields(Setup)[3:]}
+        by_hand = {name: getattr(self, name) for name in CORRECTIONS}
+        by_hand["masks"] = (
+            tuple(map(tuple, np.atleast_2d(self.masks).tolist())) if self.masks else ()
+        )
+        return Setup(self.dataset, self.sightline, Corrections(**by_hand), **same)
 
     @property
     def chosen(self) -> tuple[str, ...]:

@@ -1,19 +1,22 @@
-"""The views under the sightline. Each is a function that runs on the worker and touches no widget."""
+"""The views under the sightline. Each runs on the worker thread, and so touches no widget."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from lyaviz import eboss, metrics, paper
 from lyaviz.checks import Array
 from lyaviz.methods import METHODS, influence
-from lyaviz.plot import along, statistics
+from lyaviz.plot import along, raw, statistics
 from lyaviz.plot.chart import Chart
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui.analysis import Workbench
 from lyaviz.ui.datasets import MOCK, Dataset, Setup, Simulation
+from lyaviz.ui.quasars import Quasars
 from lyaviz.ui.score_table import score_table
 
 _SWEEPS = {"survey": (0.3, 1, 3, 10, 30, 100), "paper": (1, 2.5, 5, 10, 20, 50)}
@@ -154,7 +157,7 @@ def influences(question: Question) -> Content:
         raise ValueError("turn on a network that can serve this spectrum")
     sightline = along.Sightline(spectra, [], question.unit, subject=setup.subject)
     return Content(
-        {"influence": sightline.influence(gradients, pixel, height=170)},
+        {"influence": sightline.influence(gradients, pixel, height=150)},
         "How each network's τ at the marked pixel answers a small rise in each pixel's flux. "
         "Click on the sightline to pick another.",
     )
@@ -194,8 +197,22 @@ def agreement(question: Question) -> Content:
     )
 
 
+def raw_spectrum(question: Question) -> Content:
+    setup, quasars = question.setup, cast(Quasars, question.setup.dataset)
+    spectrum, forest = quasars.raw(setup.row), None
+    with suppress(ValueError):  # The sightline panel gives the reason.
+        forest = quasars.forest(setup)
+    notes = (forest or spectrum).notes + (f"flux is in {spectrum.unit}",) * bool(spectrum.unit)
+    continuum = quasars.true_continuum(setup.row)
+    return Content(
+        {"raw": raw.chart(spectrum, forest, continuum, subject=setup.subject, height=200)},
+        " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),
+    )
+
+
 TOPICS = {
     "scatter": Topic("Scatter", scatter),
+    "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
     "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),
     "scores": Topic("Scores", scores),
     "snr": Topic("Error and S/N", against_snr, lambda data, name: "snr" in data.controls(name)),

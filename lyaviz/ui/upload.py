@@ -10,10 +10,11 @@ import panel as pn
 VISITOR_LIMIT_MB = 1000
 SERVER_LIMIT_MB = 2000
 _STYLE = """
-.filepond--root.filepond--root { margin: 0; font: inherit; border-radius: 6px; }
-.filepond--root .filepond--drop-label { min-height: 34px; color: var(--lv-muted, inherit); }
+:host { --panel-surface-color: #8881; --panel-on-surface-color: var(--lv-muted, inherit); }
+.filepond--root.filepond--root { margin: 0; padding: 0; font: inherit; border-radius: 6px; }
+.filepond--root .filepond--drop-label { min-height: 34px; border-radius: 6px; }
 .filepond--root .filepond--drop-label label { font-size: 13px; }
-.filepond--root .filepond--panel-root { background: #8882 !important; border: 0; }
+.filepond--root .filepond--panel-root { background: none !important; }
 .filepond--root:has(> input:focus-visible) { outline: 2px solid var(--lv-accent); }
 """
 
