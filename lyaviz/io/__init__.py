@@ -17,7 +17,8 @@ one above `MAX_BYTES`, `MAX_UNPACKED_BYTES` (if compressed) or `MAX_TEXT_BYTES` 
 
 from lyaviz.io.delimited import MAX_TEXT_BYTES, read_table
 from lyaviz.io.forest import Forest
-from lyaviz.io.preparation import Options, prepare
+from lyaviz.io.options import Options
+from lyaviz.io.preparation import prepare
 from lyaviz.io.raw import Raw
 from lyaviz.io.reading import read_raw
 from lyaviz.io.results import read_provenance, read_reconstruction, write_reconstruction

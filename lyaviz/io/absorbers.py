@@ -5,23 +5,28 @@ root of the column density. A matched filter proposes centres; a likelihood rati
 forest's own scatter vanishes with T, then decides and picks the column density.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from lyaviz import physics
 from lyaviz.checks import Array
-from lyaviz.io import continuum
+from lyaviz.io import continuum, resampling
 
 MASK_BELOW = 0.9
 """Pixels are masked where an absorber transmits less than this, and corrected elsewhere."""
 _WIDTH_KMS = 508.0  # w at 10²⁰ cm⁻², from Lyα's oscillator strength and damping constant
 _COLUMNS = np.arange(19.2, 22.3, 0.15)
-_FILTERS = (20.1, 20.8, 21.5)
+_FILTERS = np.searchsorted(_COLUMNS, (20.0, 20.8, 21.4))
+_SHIFTS = np.arange(-3, 3.1, 0.5)  # bins from a proposed centre
+_REACH = 60  # bins to each side
 _WEAKEST = 19.9
 _BIN_KMS = 207.0  # Bins this wide are nearly independent.
 _FLOOR = 0.04  # Errors of sky subtraction and of the profile, in the core.
-_PROPOSED, _ACCEPTED = 5.0, 14.0  # ln likelihood ratios
+# ln likelihood ratios. Where noise does not hide it, the forest has far more black troughs than
+# a Gaussian would, so it takes more to be convinced.
+_PROPOSED, _ACCEPTED_NOISY, _ACCEPTED_CLEAN = 4.0, 4.5, 14.0
 _MOST = 8
 
 
@@ -36,6 +41,11 @@ class Absorber(NamedTuple):
         """How far to each side it is masked."""
         return float(_width(self.log_column) / np.sqrt(-np.log(MASK_BELOW)))
 
+    @property
+    def note(self) -> str:
+        place = resampling.wavelength(self.velocity)
+        return f"a damped absorber was masked at {place:.0f} Å (log N ≈ {self.log_column:.1f})"
+
     def transmission(self, velocity: Array) -> Array:
         return profile(velocity - self.velocity, self.log_column)
 
@@ -46,6 +56,13 @@ def _width(log_column: Array | float) -> Array:
 
 def profile(offset_kms: Array, log_column: Array | float) -> Array:
     return np.exp(-np.minimum(_width(log_column) ** 2 / (offset_kms**2 + 1), 50))
+
+
+def shadow(absorbers: list[Absorber], velocity: Array) -> tuple[Array, Array]:
+    """The absorbers' joint transmission, kept above zero, and the pixels to mask."""
+    shade = np.prod([one.transmission(velocity) for one in absorbers], axis=0)
+    damped = np.any([np.abs(velocity - one.velocity) < one.reach_kms for one in absorbers], axis=0)
+    return np.maximum(shade, 1e-3), damped
 
 
 def find(velocity: Array, z: Array, flux: Array, noise: Array, pixel_kms: float) -> list[Absorber]:
@@ -60,21 +77,24 @@ def find(velocity: Array, z: Array, flux: Array, noise: Array, pixel_kms: float)
     mean = physics.mean_flux(z)
     scatter = np.minimum(mean**2 * continuum.large_scale_power(z) / 450, 0.6 * mean * (1 - mean))
 
+    needed = np.interp(
+        np.mean(scatter / (scatter + variance)), (0, 1), (_ACCEPTED_NOISY, _ACCEPTED_CLEAN)
+    )
+
     found: list[Absorber] = []
     score = _matched(flux, mean, variance + scatter, step)
     for _ in range(_MOST):
         peak = int(score.argmax())
         if score[peak] < _PROPOSED:
             break
-        centres = velocity[peak] + step * np.arange(-3, 3.1, 0.5)
-        near = slice(max(peak - 60, 0), peak + 61)
-        model = profile(velocity[near] - centres[:, None, None], _COLUMNS[:, None])
-        arrays = flux[near], mean[near], variance[near], scatter[near]
-        ratio = _log_likelihood(model, *arrays) - _log_likelihood(1.0, *arrays)
-        centre, column = np.unravel_index(ratio.argmax(), ratio.shape)
-        best = Absorber(float(centres[centre]), float(_COLUMNS[column]))
+        near = slice(max(peak - _REACH, 0), peak + _REACH + 1)
+        arrays = np.array([flux[near], mean[near], variance[near], scatter[near]], np.float32)
+        models = _models(step)[..., near.start - peak + _REACH :][..., : arrays.shape[1]]
+        ratio = _log_likelihood(models, *arrays) - _log_likelihood(1.0, *arrays)
+        shift, column = np.unravel_index(ratio.argmax(), ratio.shape)
+        best = Absorber(float(velocity[peak] + step * _SHIFTS[shift]), float(_COLUMNS[column]))
         score[np.abs(velocity - best.velocity) < max(best.reach_kms / 2, 4 * step)] = 0
-        if ratio.max() > _ACCEPTED and best.log_column > _WEAKEST:
+        if ratio.max() > needed and best.log_column > _WEAKEST:
             found.append(best)
             shade = best.transmission(velocity)
             mean, scatter = mean * shade, scatter * shade**2
@@ -82,14 +102,19 @@ def find(velocity: Array, z: Array, flux: Array, noise: Array, pixel_kms: float)
     return sorted(found)
 
 
+@lru_cache(maxsize=8)
+def _models(step: float) -> Array:
+    """Transmission, shaped (shifts, column densities, bins), on bins `step` km/s wide."""
+    offset = step * (np.arange(-_REACH, _REACH + 1) - _SHIFTS[:, None, None])
+    return profile(offset, _COLUMNS[:, None]).astype(np.float32).clip(1e-6)
+
+
 def _matched(flux: Array, mean: Array, variance: Array, step: float) -> Array:
     """At each centre, the best ln likelihood ratio of a few profiles, at constant variance."""
-    reach = min(50, (len(flux) - 1) // 2)
-    depths = 1 - profile(step * np.arange(-reach, reach + 1), np.array(_FILTERS)[:, None])
-    deficit, power = mean * (mean - flux) / variance, mean**2 / variance
-    return np.max(
-        [np.convolve(deficit, d, "same") - np.convolve(power, d**2, "same") / 2 for d in depths], 0
-    )
+    depths = 1 - _models(step)[len(_SHIFTS) // 2, _FILTERS].astype(float)
+    deficit, power = mean * (mean - flux) / variance, mean**2 / variance / 2
+    scores = [np.convolve(deficit, depth) - np.convolve(power, depth**2) for depth in depths]
+    return np.maximum.reduce(scores)[_REACH:-_REACH]
 
 
 def _log_likelihood(

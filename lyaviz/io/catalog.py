@@ -2,15 +2,21 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from astropy.table import Table
 
+from lyaviz.checks import Array
 from lyaviz.io import columns, delimited, fitsfile, names
 from lyaviz.io.raw import Raw
 from lyaviz.io.source import FITS_MAGIC, FileError, Source, first_bytes
 
 _USUAL_NAME = re.compile(r"(?i)^(redrock|zbest|zpix|ztile|zall)|cat")
+
+
+class CatalogError(ValueError):
+    """A redshift catalogue was given where a spectrum was expected."""
 
 
 def is_catalog(column_names: list[str]) -> bool:
@@ -22,35 +28,52 @@ def has_usual_name(source: Source) -> bool:
     return bool(_USUAL_NAME.search(source.name))
 
 
-def _entries(source: Source, ids: set[str]) -> dict[str, tuple[float | None, str]]:
-    """(redshift, kind) of those of `ids` that the catalogue lists."""
+def _load(source: Source) -> dict[str, Array]:
+    """The catalogue's "id", "z_qso" and, if it has one, "kind" columns."""
     with source.open() as stream:
         if not first_bytes(stream).startswith(FITS_MAGIC):
-            return _matching(Table(delimited.table(delimited.lines_of(stream))), ids)
+            table = delimited.table(delimited.lines_of(stream))
+            return _picked(table, list(table))
         with fitsfile.opened(stream) as hdus:
             tables = [t for t in fitsfile.tables(hdus) if is_catalog(fitsfile.column_names(t))]
-            return _matching(tables[0].data if tables else Table(), ids)
+            return _picked(tables[0].data, tables[0].data.names) if tables else _picked({}, [])
 
 
-def _matching(table: Table, ids: set[str]) -> dict[str, tuple[float | None, str]]:
-    found = list(table.dtype.names or ())
+@lru_cache(maxsize=2)
+def _load_once(source: Source, version: tuple[int, int]) -> dict[str, Array]:
+    """A batch asks the same catalogue about every file."""
+    return _load(source)
+
+
+def _picked(table: Any, found: list[str]) -> dict[str, Array]:
     if not is_catalog(found):
         raise ValueError("not a redshift catalogue, which has an id (TARGETID) and a Z column")
     roles = names.roles(found)
-    listed = np.asarray(table[next((n for n in found if n.upper() == "TARGETID"), roles["id"])])
-    if listed.dtype.kind == "f":
-        listed = np.nan_to_num(listed).astype(int)
-    if listed.dtype.kind in "iu":
-        rows = np.isin(listed, [int(name) for name in ids if re.fullmatch(r"-?\d{1,18}", name)])
+    roles["id"] = next((name for name in found if name.upper() == "TARGETID"), roles["id"])
+    picked = {role: np.array(table[roles[role]]) for role in columns.PER_OBJECT if role in roles}
+    ids = picked["id"]
+    is_text = ids.dtype.kind in "SU"
+    picked["id"] = np.char.strip(ids.astype(str)) if is_text else np.nan_to_num(ids).astype(int)
+    return picked
+
+
+def _entries(source: Source, ids: set[str]) -> dict[str, tuple[float | None, str]]:
+    """(redshift, kind) of those of `ids` that the catalogue lists."""
+    if source.uploads is None and source.path.is_file():
+        status = source.path.stat()
+        table = _load_once(Source(source.path.resolve()), (status.st_mtime_ns, status.st_size))
     else:
-        rows = np.isin(listed := np.char.strip(listed.astype(str)), list(ids))
-    redshifts = np.ma.filled(table[roles["z_qso"]][rows], 0)
-    kinds = table[roles["kind"]][rows] if "kind" in roles else [""] * len(redshifts)
-    # Quasar catalogues keep the first guess at the type of quasars that were found later.
-    return {
-        str(name): (z := columns.redshift(value), "" if z and z > 2 else columns.kind(kind))
-        for name, value, kind in zip(listed[rows], redshifts, kinds, strict=True)
-    }
+        table = _load(source)
+    numbers = [int(name) for name in ids if re.fullmatch(r"-?\d{1,18}", name)]
+    entries = {}
+    for row in np.flatnonzero(
+        np.isin(table["id"], numbers if table["id"].dtype == int else [*ids])
+    ):
+        z = columns.redshift(table["z_qso"][row])
+        # Quasar catalogues keep the first guess at the type of quasars that were found later.
+        typed = "kind" in table and not (z and z > 2)
+        entries[str(table["id"][row])] = z, columns.kind(table["kind"][row]) if typed else ""
+    return entries
 
 
 def joined(raws: list[Raw], catalog: Source, source: Source | None) -> list[Raw]:

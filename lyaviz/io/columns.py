@@ -18,7 +18,7 @@ from lyaviz.io.wavelengths import Axis
 
 FWHM = math.sqrt(8 * math.log(2))
 _KINDS = {"GALAXY": "galaxy", "STAR": "star", "SKY": "sky fibre"}
-_PER_OBJECT = ("id", "kind", "z_qso")
+PER_OBJECT = ("id", "kind", "z_qso")
 _FLUX_POWER = {"error": 1, "continuum": 1, "variance": 2, "ivar": -2}
 
 
@@ -45,7 +45,7 @@ class Columns:
         if flux.ndim == 2:
             rows = [
                 {
-                    k: v[n] if v.ndim == 2 or (k in _PER_OBJECT and v.ndim) else v
+                    k: v[n] if v.ndim == 2 or (k in PER_OBJECT and v.ndim) else v
                     for k, v in data.items()
                 }
                 for n in range(len(flux))
@@ -88,7 +88,7 @@ class Columns:
     def _raw(self, row: dict[str, Array], name: str, notes: list[str]) -> Raw:
         wavelength, flux = row["wavelength"], row["flux"]
         for role, values in row.items():
-            if role not in _PER_OBJECT and values.ndim and values.shape != flux.shape:
+            if role not in PER_OBJECT and values.ndim and values.shape != flux.shape:
                 raise ValueError(f"{role} has {values.size} values, and the flux {flux.size}")
         sigma = _noise(row)
         if "mask" in row:
@@ -103,7 +103,7 @@ class Columns:
             sigma[order] = noise.estimate(flux[order])
             notes.append(noise.NOTE)
         facts = {names.role(key): value for key, value in self.header.items()}
-        facts |= {role: _constant(row[role]) for role in _PER_OBJECT if role in row}
+        facts |= {role: _constant(row[role]) for role in PER_OBJECT if role in row}
         normalised = self.header.get("CONTNORM") is True or "transmission" in self.roles["flux"]
         return Raw(
             str(facts.get("id") or name),
@@ -182,4 +182,5 @@ def redshift(value: Any) -> float | None:
 
 
 def kind(value: Any) -> str:
-    return _KINDS.get(str(value).strip().upper(), "")
+    name = value.decode("ascii", "replace") if isinstance(value, bytes) else str(value)
+    return _KINDS.get(name.strip().upper(), "")

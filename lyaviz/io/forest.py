@@ -14,13 +14,6 @@ from lyaviz.io.absorbers import Absorber
 from lyaviz.io.raw import Raw
 from lyaviz.records import Spectra
 
-_CONTINUUM_NOTES = {
-    "fitted": f"the continuum was fitted to the mean flux of {physics.MEAN_FLUX_SOURCE}",
-    "already normalised": "the flux was taken as already normalised",
-    "from the file": "the file's own continuum was used",
-    "given by hand": "the continuum was given by hand",
-}
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forest:
@@ -35,10 +28,10 @@ class Forest:
     """Infinite where masked."""
     resolution_kms: Array
     continuum: Array
-    """What the raw flux was divided by, at `wavelength`, with any absorber's far wings."""
-    continuum_source: str
+    """What the raw flux was divided by, at `wavelength`, damped absorbers included."""
     absorbers: tuple[Absorber, ...]
-    assumptions: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What was assumed, estimated or masked, for the user to see."""
     settings: Mapping[str, Any]
 
     @cached_property
@@ -57,16 +50,6 @@ class Forest:
         edges = np.flatnonzero(np.diff(np.isinf(self.noise), prepend=False, append=False))
         start = resampling.velocity(self.wavelength[0])
         return resampling.wavelength(start + (edges - 0.5) * self.pixel_kms).reshape(-1, 2)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was assumed, estimated or masked, for the user to see."""
-        damped = [
-            f"a damped absorber was masked at {resampling.wavelength(one.velocity):.0f} Å "
-            f"(log N ≈ {one.log_column:.1f})"
-            for one in self.absorbers
-        ]
-        return (*self.assumptions, _CONTINUUM_NOTES[self.continuum_source], *damped)
 
     def __repr__(self) -> str:
         return "<Forest {}: z_qso {:.3f}; {:.0f}–{:.0f} Å>".format(

@@ -31,6 +31,8 @@ class Raw:
     """Gaussian σ of the line spread in each pixel, if the file gives it."""
     normalised: bool | None = None
     """Whether the flux is already divided by its continuum. None leaves it to the data."""
+    absorbers_masked: bool = False
+    """Whether the format rules out unmasked damped absorbers."""
     unit: str = ""
     """The flux's unit, as the file spells it."""
     kind: str = ""

@@ -17,10 +17,6 @@ from lyaviz.io.wavelengths import Axis
 _FITS_FORMATS: tuple[Any, ...] = (saved, desi, lyacolore, picca, tables, images)
 
 
-class CatalogError(ValueError):
-    """A redshift catalogue was given where a spectrum was expected."""
-
-
 def read_raw(
     source: Any,
     *,
@@ -79,7 +75,7 @@ def _read(stream: IO[bytes], file: Source, axis: Axis, find_catalog: bool) -> li
                 return raws
         found = [fitsfile.column_names(hdu) for hdu in fitsfile.tables(hdus)]
         if any(map(catalogs.is_catalog, found)):
-            raise CatalogError("a redshift catalogue, not a spectrum: give the coadd beside it")
+            raise catalogs.CatalogError("a redshift catalogue, not a spectrum")
         if is_nyx(hdus):
             raise ValueError("simulated true τ, not a spectrum: read it with read_sightlines")
         listed = f" ({', '.join(found[0])[:120]})" if found else ""

@@ -123,14 +123,19 @@ def _blank(dtype: np.dtype) -> tuple[str, str, np.dtype]:
     return fits.PrimaryHDU().header.tostring(), cards, hdu.columns.dtype.newbyteorder(">")
 
 
+@lru_cache(maxsize=64)
+def _card(keyword: str, value: Any) -> str:
+    return fits.Card(keyword, value).image
+
+
 def _fits_bytes(columns: dict[str, Array], header: dict[str, Any]) -> bytes:
     """Building the same columns anew for each of a survey's files would take most of its time."""
     primary, cards, stored = _blank(np.dtype([(name, v.dtype) for name, v in columns.items()]))
     rows = np.empty(len(columns["tau"]), stored)
     for name, values in columns.items():
         rows[name] = np.where(values, ord("T"), ord("F")) if values.dtype == bool else values
-    cards = cards[:320] + fits.Card("NAXIS2", len(rows)).image + cards[400:]
-    cards += "".join(fits.Card(*item).image for item in header.items()) + "END".ljust(80)
+    cards = cards[:320] + _card("NAXIS2", len(rows)) + cards[400:]
+    cards += "".join(_card(*item) for item in header.items()) + "END".ljust(80)
     head = (primary + cards + " " * (-len(cards) % fitsfile.BLOCK)).encode("ascii")
     return head + rows.tobytes() + bytes(-rows.nbytes % fitsfile.BLOCK)
 

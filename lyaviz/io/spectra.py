@@ -7,9 +7,12 @@ from typing import Any
 
 from lyaviz.files import PathLike
 from lyaviz.io.forest import Forest, describe, stack
-from lyaviz.io.preparation import Options, Plan
+from lyaviz.io.options import Options
+from lyaviz.io.preparation import extract
 from lyaviz.io.raw import Raw
 from lyaviz.io.reading import read_raw
+from lyaviz.io.source import FileError
+from lyaviz.io.window import Window
 from lyaviz.records import Spectra
 
 
@@ -55,23 +58,23 @@ def prepare_all(
     """One file's usable forests on a common pixel, and the cause for each of the others."""
     origin = f"{raws[0].origin}: " if raws[0].origin else ""
     if z_qso is not None and len({raw.z_qso for raw in raws} - {None}) > 1:
-        raise ValueError(f"{origin}one z_qso cannot serve {len(raws)} quasars: give a catalog")
-    plans, forests, skipped = [], [], {}
+        raise FileError(f"{origin}one z_qso cannot serve {len(raws)} quasars: give a catalog")
+    windows, forests, skipped = [], [], {}
     for raw in raws:
         try:
-            plans.append(Plan(raw, z_qso, options))
+            windows.append(Window(raw, z_qso, options))
         except ValueError as error:
             skipped[raw.id] = str(error)
-    pixel_kms = max((plan.pixel_kms for plan in plans), default=0.0)
-    for plan in plans:
+    pixel_kms = max((window.pixel_kms for window in windows), default=0.0)
+    for window in windows:
         try:
-            forests.append(plan.forest(pixel_kms))
+            forests.append(extract(window, pixel_kms))
         except ValueError as error:
-            skipped[plan.raw.id] = str(error)
+            skipped[window.raw.id] = str(error)
     if not forests and len(raws) == 1:
-        raise ValueError(origin + skipped[raws[0].id])
+        raise FileError(origin + skipped[raws[0].id])
     if not forests:
-        raise ValueError(f"{origin}none of its {len(raws)} spectra can be used: {_digest(skipped)}")
+        raise FileError(f"{origin}none of its {len(raws)} spectra can be used: {_digest(skipped)}")
     return forests, skipped
 
 

@@ -20,8 +20,8 @@ def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
     image = next(hdus[name].data for name in _IMAGES if name in hdus)
     if image.shape[1] != len(wavelength):
         image = image.T
-    noise = np.zeros(len(wavelength))
+    facts: Any = {"resolution_kms": 0.0, "normalised": True, "absorbers_masked": True}
     return [
-        Raw(str(name), wavelength, flux, noise, columns.redshift(z), None, 0.0, normalised=True)
+        Raw(str(name), wavelength, flux, np.zeros(len(flux)), columns.redshift(z), **facts)
         for name, z, flux in zip(quasars["MOCKID"], quasars["Z"], image, strict=True)
     ]

@@ -40,6 +40,7 @@ def _raws(spectra: Spectra) -> list[Raw]:
                 facts.get("z_qso"),
                 resolution_kms=spectra.resolution_kms[real],
                 normalised=True,
+                absorbers_masked=True,
             )
         )
     return raws

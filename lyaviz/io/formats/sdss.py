@@ -51,7 +51,7 @@ def read(stream: IO[bytes]) -> list[Raw] | None:
             resolution_kms=pixels["WDISP"] * physics.BOSS_PIXEL_KMS,
             normalised=False,
             unit="1e-17 erg / (s cm2 Angstrom)",
-            kind=columns.kind(facts["CLASS"].decode()),
+            kind=columns.kind(facts["CLASS"]),
             notes=(_WARNING,) if facts.get("ZWARNING") else (),
         )
     except (LookupError, ValueError):
