@@ -1,0 +1,103 @@
+"""Unfold a table of events, given simulated events whose true value is known."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lyaviz.checks import Array
+from lyaviz.unfolding import inputs
+from lyaviz.unfolding.classification import Events
+from lyaviz.unfolding.problem import Problem, Settings, bin_of
+from lyaviz.unfolding.result import Unfolded, positions
+
+
+class EventProblem(Problem):
+    """The distribution over `edges` of the quantity that has the true `values` in `train`.
+
+    `thrown` holds the true value of every simulated event, detected or not, and so gives the
+    acceptance. Without it, the result counts detected events only. `by` is as for `discretise`,
+    and the other arguments as for `dsea`. All three methods start from the training spectrum, and
+    their errors include the noise of the training set.
+    """
+
+    def __init__(
+        self,
+        observed: ArrayLike,
+        train: ArrayLike,
+        values: ArrayLike,
+        edges: ArrayLike | None = None,
+        *,
+        thrown: ArrayLike | None = None,
+        background: ArrayLike | None = None,
+        background_scale: float = 1.0,
+        classifier: Any = "logistic",
+        by: str = "tree",
+        seed: int = 0,
+    ) -> None:
+        values = _column("values", values)
+        edges = inputs.edges(_default_edges(values) if edges is None else edges)
+        true = bin_of(values, edges)
+        detected = total = np.bincount(true, minlength=len(edges) + 1)
+        if np.count_nonzero(detected[1:-1]) < 2:
+            raise ValueError(
+                f"the training values span {np.min(values):.4g} to {np.max(values):.4g}, which "
+                "fills fewer than two of the bins: check the edges and their unit"
+            )
+        if thrown is not None:
+            total = np.bincount(bin_of(_column("thrown", thrown), edges), minlength=len(detected))
+            if (total < detected).any():
+                raise ValueError("thrown must include every training event, but has fewer in a bin")
+        kept = detected > 0
+        labels, acceptance = positions(kept)[true], detected[kept] / total[kept]
+        self._events = Events(
+            observed, train, labels, classifier, background, background_scale, seed, by
+        )
+        counts, expected, variance = self._events.binned()
+        super().__init__(
+            edges=edges,
+            kept=kept,
+            response=self._events.cells.response * acceptance,
+            counts=counts,
+            prior=total[kept].astype(float),
+            background=expected,
+            background_variance=variance,
+        )
+
+    def _with_errors(self, method: str, settings: Settings) -> Unfolded:
+        """Copies would each need the classifier again, so DSEA keeps its derivative."""
+        return (self._solve if method == "dsea" else super()._with_errors)(method, settings)
+
+    def _solve(self, method: str, settings: Settings) -> Unfolded:
+        if method != "dsea":
+            return super()._solve(method, settings)
+        detected = self._events.examples
+        acceptance = detected / self.prior
+        result = self._events.dsea(detected, settings.step, settings.iterations, True)
+        result = result.scaled(1 / acceptance)
+        return result.widened(result.history**2 * (1 - acceptance) / detected)
+
+    def _replica(self, rng: np.random.Generator) -> Problem:
+        """Redraw the training set too."""
+        copy, cells = super()._replica(rng), self._events.cells
+        table = rng.gamma(cells.response * cells.examples)
+        detected = rng.gamma(self._events.examples)
+        copy.prior = detected + rng.gamma(self.prior - self._events.examples)
+        copy.response = table / table.sum(axis=0) * (detected / copy.prior)
+        return copy
+
+
+def _column(name: str, values: ArrayLike) -> Array:
+    column = inputs.features(name, values)
+    if column.shape[1] != 1:
+        raise ValueError(f"{name} must hold one true value per event")
+    return column[:, 0]
+
+
+def _default_edges(values: Array) -> Array:
+    """Six to twelve bins over the well-sampled range, logarithmic if that spans a decade."""
+    low, high = np.quantile(values, [0.01, 0.99])
+    if low == high:
+        raise ValueError(f"nearly every training example has the true value {low:g}")
+    bins = int(np.clip(len(values) ** (1 / 4), 6, 12))
+    return (np.geomspace if 0 < 10 * low < high else np.linspace)(low, high, bins + 1)

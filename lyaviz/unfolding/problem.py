@@ -1,0 +1,152 @@
+"""One measurement, in the form that all three methods need."""
+
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lyaviz import checks
+from lyaviz.checks import Array
+from lyaviz.unfolding import reweighting
+from lyaviz.unfolding.bayesian import ibu
+from lyaviz.unfolding.folding import TINY, Folding
+from lyaviz.unfolding.regularised import run
+from lyaviz.unfolding.result import Unfolded, positions
+from lyaviz.unfolding.steps import LineSearch
+
+METHODS = ("ibu", "run", "dsea")
+REPLICAS = 150
+
+
+class Settings(NamedTuple):
+    iterations: int | None
+    n_df: float | None
+    step: float | str
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Problem:
+    """Binned counts with their response.
+
+    Events outside `edges` are observed too, so the response may have a true bin below them and
+    one above. Those are fitted, and left out of the results.
+    """
+
+    edges: Array
+    kept: Array
+    """Which of (below, each bin of `edges`, above) have a column in the response."""
+    response: Array
+    counts: Array
+    prior: Array
+    """The starting shape, one value per column of the response."""
+    background: Any = 0
+    background_variance: Any = 0
+    unit: Any = 1
+    """What one true event adds to the result: one value, or one per bin of `edges`."""
+
+    def unfold(
+        self,
+        method: str = "ibu",
+        *,
+        iterations: int | None = None,
+        n_df: float | None = None,
+        step: float | str = "search",
+    ) -> Unfolded:
+        """The result of one of `METHODS`. Each takes those settings that apply to it."""
+        checks.one_of("method", method, METHODS)
+        result = self._with_errors(method, Settings(iterations, n_df, step))
+        # No scatter can show it, but a bin that is found empty might well have given one event.
+        acceptance = self.response.sum(axis=0)
+        result = result.widened(np.maximum(1 - result.history * acceptance, 0) / acceptance**2)
+        return replace(result.rearranged(self._columns).scaled(self.unit), edges=self.edges)
+
+    def history(self, method: str, iterations: int, step: float | str = "search") -> Array:
+        """The `history` of `unfold` alone, without the time that the errors take."""
+        result = self._solve(
+            checks.one_of("method", method, METHODS), Settings(iterations, None, step)
+        )
+        return self.shown(result.history) * self.unit
+
+    def naive(self) -> Array:
+        """The histogram without unfolding: all counts go to their bin's likeliest true bin."""
+        likeliest = (self.response * self.prior).argmax(axis=1)
+        return self.shown(np.bincount(likeliest, self.counts, len(self.prior))) * self.unit
+
+    def shown(self, values: Array) -> Array:
+        """`values`, with one entry per column of the response, for the bins of `edges`."""
+        return np.where(self._columns >= 0, values[..., self._columns], np.nan)
+
+    @property
+    def _columns(self) -> Array:
+        return positions(self.kept)[1:-1]
+
+    def _with_errors(self, method: str, settings: Settings) -> Unfolded:
+        """Solve the problem, and take the errors from solving resampled copies of it.
+
+        Unlike a derivative, the copies feel the bound at zero and the noise in the starting shape.
+        They keep the first solution's iterations and n_df: being twice as noisy, they would
+        choose more.
+        """
+        result, rng = self._solve(method, settings), np.random.default_rng(0)
+        settings = Settings(result.iterations, result.n_df, settings.step)
+        steps, copies = np.arange(len(result.history)), []
+        for _ in range(REPLICAS):
+            with suppress(ValueError):  # A copy of a faint source may be all background.
+                history = self._replica(rng)._solve(method, settings).history
+                copies.append(history[np.append(steps[:-1].clip(max=len(history) - 1), -1)])
+        if len(copies) < REPLICAS / 2:
+            raise ValueError("there are too few counts above the background to estimate errors")
+        return replace(
+            result,
+            history_errors=np.std(copies, axis=0, ddof=1),
+            covariance=np.atleast_2d(np.cov(np.array(copies)[:, -1], rowvar=False)),
+        )
+
+    def _replica(self, rng: np.random.Generator) -> "Problem":
+        """A copy with fresh noise. Gamma draws scatter as Poisson ones do, but never reach 0."""
+        copy = Problem(**{field.name: getattr(self, field.name) for field in fields(Problem)})
+        copy.counts = rng.gamma(self.counts)
+        scale = self.background_variance / np.maximum(self.background, TINY)
+        drawn = rng.gamma(self.background / np.maximum(scale, TINY), scale, len(self.counts))
+        copy.background = np.where(scale > 0, drawn, self.background)
+        return copy
+
+    def _solve(self, method: str, settings: Settings) -> Unfolded:
+        """The true events for each column of the response."""
+        iterations, n_df, step = settings
+        if method == "dsea":
+            acceptance = self.response.sum(axis=0)
+            return self._dsea(self.prior * acceptance, step, iterations).scaled(1 / acceptance)
+        names = ("prior", "background", "background_variance")
+        shared = {name: getattr(self, name) for name in names}
+        if method == "run":
+            return run(self.response, self.counts, n_df, **shared)
+        return ibu(self.response, self.counts, iterations, **shared)
+
+    def _dsea(self, start: Array, step: float | str, iterations: int | None) -> Unfolded:
+        """DSEA on bins, as a count of detected events."""
+        data = Folding(
+            self.response / self.response.sum(axis=0),
+            self.counts,
+            self.background,
+            self.background_variance,
+        )
+        return reweighting.iterate(
+            self._confidence(data.response),
+            data.counts - data.background,
+            data.counts + data.background_variance,
+            start,
+            step,
+            iterations,
+            lambda: LineSearch(data, np.arange(len(data.counts))),
+        )
+
+    def _confidence(self, response: Array) -> reweighting.Confidence:
+        """With no features to learn from, the best classifier is Bayes' theorem itself."""
+        return reweighting.by_bayes(response, np.ones(response.shape[1]))
+
+
+def bin_of(values: Array, edges: Array) -> Array:
+    """0 below `edges`, then 1, 2, … for their bins, as `numpy.histogram` divides, and one above."""
+    return np.searchsorted(edges, values, side="right") - (values == edges[-1])

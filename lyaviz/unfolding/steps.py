@@ -1,0 +1,59 @@
+"""How far DSEA moves in iteration k: estimate += α · (new − estimate)."""
+
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from lyaviz import checks
+from lyaviz.checks import Array
+from lyaviz.unfolding.folding import Folding
+
+STEP_RULES = ("search", "1/k", "1/sqrt(k)")
+_LONGEST = 1.5  # Beyond 2, a step would amplify the error of every well-measured bin.
+
+
+def rule(step: Any) -> float | str:
+    """One of `STEP_RULES`, or a constant in (0, 1]."""
+    if isinstance(step, str) and not step.replace(".", "", 1).isdecimal():
+        return checks.one_of("step rule", step.replace("√k", "sqrt(k)"), STEP_RULES)
+    if checks.number("step", step) > 1:
+        raise ValueError(f"a constant step must be at most 1, not {step}")
+    return float(step)
+
+
+def scheduled(step: float | str, k: int) -> float:
+    """The size of step k = 1, 2, … The search starts with a whole step, too."""
+    return {"1/k": 1 / k, "1/sqrt(k)": k**-0.5}.get(step, 1.0) if isinstance(step, str) else step
+
+
+class LineSearch:
+    """Takes the step that best explains the binned counts of `data`, under a Poisson likelihood.
+
+    `cell[n]` is the observed bin of DSEA's row n.
+    """
+
+    def __init__(self, data: Folding, cell: Array) -> None:
+        self.data, self.cell = data, cell
+
+    def __call__(
+        self, estimate: Array, direction: Array, jacobian: Array, turn: Array
+    ) -> tuple[float, Any]:
+        """The step size, and its derivative by each row's weight.
+
+        `jacobian` and `turn` are the derivatives of the `estimate` and of the `direction`.
+        """
+        data = self.data
+        change = data.response @ direction
+
+        def slope(size: float) -> float:
+            return change @ (1 - data.counts / data.expected(estimate + size * direction))
+
+        falling = direction < 0
+        longest = np.min(-0.95 * estimate[falling] / direction[falling], initial=_LONGEST)
+        if slope(0) >= 0 or slope(longest) <= 0:
+            return (0.0 if slope(0) >= 0 else float(longest)), 0.0
+        size = optimize.brentq(slope, 0, longest)
+        pull = change / data.expected(estimate + size * direction)
+        moved = pull[self.cell] - pull @ data.response @ (jacobian + size * turn)
+        return size, moved / (pull @ change)
