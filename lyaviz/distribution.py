@@ -19,6 +19,7 @@ from lyaviz.methods import default_sigma, reconstruct
 from lyaviz.mocks.matched import PIECE, MatchedMock, flux_weights
 from lyaviz.records import Quantiles, Spectra
 from lyaviz.unfolding import METHODS, Problem, Unfolded, inputs, reweighting
+from lyaviz.unfolding.folding import Folding
 from lyaviz.unfolding.problem import bin_of
 
 TAU_EDGES = checks.frozen(np.geomspace(0.1, 20, 17))
@@ -89,7 +90,7 @@ class ForestProblem(Problem):
         bounds = np.log(edges.clip(*np.exp(_LEVELS[[0, -1]])))
         centres = _level((bounds[1:] + bounds[:-1]) / 2)
         model.table[0, centres, np.arange(1, len(edges))] += 0.5
-        kept = model.table.any(axis=(0, 1))
+        kept = model.table.sum(axis=(0, 1)) > 0
         merge = _cells(model.table.sum(axis=(0, 2)), max(48, 3 * len(edges)))
         self._data, self._model = data.merged(merge, [0]), model.merged(merge, kept)
         self._slope = merge @ slope[:, kept] * match
@@ -121,9 +122,10 @@ class ForestProblem(Problem):
         other._weigh(*(rng.gamma(1 - 2 / size, size=size) for size in sizes))
         return other
 
-    def _confidence(self, response: Array) -> reweighting.Confidence:
+    def _confidence(self, data: Folding) -> reweighting.Confidence:
         """The network's bin probabilities, averaged in each cell and calibrated on the mock."""
-        shares = reweighting.implied_prior(self._confidences, response @ self.prior, self.prior)
+        rows = self.response @ self.prior
+        shares = reweighting.implied_prior(self._confidences, rows, self.prior)
         return reweighting.by_bayes(self._confidences, shares)
 
 
@@ -143,7 +145,7 @@ class _Tally:
     def mean_flux(self, weights: Array | None = None) -> float:
         return float(np.divide(*np.average(self.flux, axis=0, weights=weights)))
 
-    def merged(self, merge: Array, columns: ArrayLike) -> "_Tally":
+    def merged(self, merge: Array, columns: Array | list[int]) -> "_Tally":
         used = self.flux[:, 1] > 0
         return _Tally(merge @ self.table[used][:, :, columns], self.flux[used], self.confidences)
 
@@ -181,7 +183,7 @@ def _tally(
 
 
 def _pieces(spectra: Spectra) -> Iterator[Spectra]:
-    return (spectra[rows] for rows in grid.chunks(*spectra.shape, PIECE))
+    return (spectra[rows] for rows in grid.chunks(len(spectra), spectra.shape[1], PIECE))
 
 
 def _level(log_tau: Array) -> Array:

@@ -67,9 +67,9 @@ class _FluxProblem(Problem):
         bounds = np.concatenate([[0], edges, [np.inf]])
         starts, ends = np.maximum(low[:, None], bounds[:-1]), np.minimum(high[:, None], bounds[1:])
         widths, centres = np.maximum(ends - starts, 0), (starts + ends) / 2
-        widths[:, [0, -1]] *= data.response.any(axis=0)[:, None]
-        area = data.response.sum(axis=0).max()
-        self.edges, self.kept = edges, data.response.any(axis=0) @ widths > 0
+        areas = data.response.sum(axis=0)
+        widths[:, [0, -1]] *= areas[:, None] > 0  # Beyond the edges, only what can be seen counts.
+        self.edges, self.kept, area = edges, areas @ widths > 0, areas.max()
         self.counts, self.background = data.on, data.scale * data.off
         self.background_variance = data.scale**2 * data.off
         self.unit = 1 / (area * data.exposure * np.diff(edges))

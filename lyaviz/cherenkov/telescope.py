@@ -98,8 +98,8 @@ def simulate_telescope(
 def _power_law(events: int, index: float, rng: np.random.Generator) -> Array:
     """Energies with dN/dE ∝ E^−`index`, by inverting the cumulative distribution."""
     power = (1 - checks.number("a spectral index", index, inclusive=True)) or 1e-6
-    low, high = (energy**power for energy in ENERGY_RANGE)
-    return rng.uniform(*sorted((low, high)), events) ** (1 / power)
+    low, high = sorted(energy**power for energy in ENERGY_RANGE)
+    return rng.uniform(low, high, events) ** (1 / power)
 
 
 def _detect(

@@ -32,7 +32,7 @@ class MatchedMock:
     """
 
     def __init__(self, spectra: Spectra, sigma: float, count: int, seed: int) -> None:
-        digest = blake2b(spectra.flux, digest_size=16).digest()
+        digest = blake2b(spectra.flux.data, digest_size=16).digest()
         self._entropy = [int.from_bytes(digest), seed]
         self._like, self._sigma = spectra, sigma
         self._rng = np.random.default_rng(self._entropy)

@@ -108,11 +108,13 @@ class Events:
         tolerance: float = TOLERANCE,
     ) -> Unfolded:
         """The detected events in each true bin."""
+        if self.weights.sum() <= 0:
+            raise ValueError("the background accounts for every observed event: nothing is left")
         return reweighting.iterate(
             self.confidence,
             self.weights,
             self.weights**2,
-            prior,
+            prior * (self.weights.sum() / prior.sum()),
             step,
             iterations,
             lambda: LineSearch(Folding(self.cells.response, *self.binned()), self.cell),
@@ -137,7 +139,9 @@ class Events:
 
         if keyword is None or only_prior or self.classifier == "logistic":
             return reweighting.by_bayes(predict(), shares)
-        return lambda estimate: predict(**{keyword: (estimate / shares)[self.labels]})
+        return lambda estimate: predict(
+            **{keyword: (estimate / estimate.sum() / shares)[self.labels]}
+        )
 
 
 def _model(classifier: Any, examples: int, seed: int) -> Any:

@@ -37,7 +37,7 @@ class Folding:
                 f"observed bin {stray.argmax()} has {self.counts[stray][0]:g} counts, but no true "
                 "bin feeds it: extend the response, give a background, or leave that bin out"
             )
-        self.seen = matrix.any(axis=0)
+        self.seen = matrix.sum(axis=0) > 0
         if not self.seen.any():
             raise ValueError("the response is zero everywhere, so no true bin can be observed")
         self.response = matrix[:, self.seen]

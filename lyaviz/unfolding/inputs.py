@@ -20,7 +20,7 @@ def amounts(name: str, value: Any, length: int | None = None) -> Array:
         raise ValueError(f"{name} must hold {wanted}, but its shape is {values.shape}")
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         raise ValueError(
-            f"{name} must be finite and not negative, but entry {bad.argmax()} is {values[bad][0]:g}"
+            f"{name} must be finite and at least 0, but entry {bad.argmax()} is {values[bad][0]:g}"
         )
     return values
 

@@ -92,11 +92,11 @@ class Problem:
         settings = Settings(result.iterations, result.n_df, settings.step)
         steps, copies = np.arange(len(result.history)), []
         for _ in range(REPLICAS):
-            with suppress(ValueError):  # A copy of a faint source may be all background.
+            with suppress(ValueError):  # A copy may not support quite the same n_df.
                 history = self._replica(rng)._solve(method, settings).history
                 copies.append(history[np.append(steps[:-1].clip(max=len(history) - 1), -1)])
         if len(copies) < REPLICAS / 2:
-            raise ValueError("there are too few counts above the background to estimate errors")
+            raise ValueError("there are too few counts to estimate errors at these settings")
         return replace(
             result,
             history_errors=np.std(copies, axis=0, ddof=1),
@@ -133,18 +133,18 @@ class Problem:
             self.background_variance,
         )
         return reweighting.iterate(
-            self._confidence(data.response),
-            data.counts - data.background,
+            self._confidence(data),
+            data.counts,
             data.counts + data.background_variance,
-            start,
+            data.start(start),
             step,
             iterations,
             lambda: LineSearch(data, np.arange(len(data.counts))),
         )
 
-    def _confidence(self, response: Array) -> reweighting.Confidence:
+    def _confidence(self, data: Folding) -> reweighting.Confidence:
         """With no features to learn from, the best classifier is Bayes' theorem itself."""
-        return reweighting.by_bayes(response, np.ones(response.shape[1]))
+        return lambda estimate: data.response * estimate / data.expected(estimate)[:, None]
 
 
 def bin_of(values: Array, edges: Array) -> Array:

@@ -55,7 +55,7 @@ class Unfolded:
         return len(self.history) - 1
 
     def at(self, iteration: int | None) -> tuple[Array, Array]:
-        """The estimate and its errors had it stopped there. RUN's steps are only a way to its fit."""
+        """The estimate and its errors, had it stopped there. RUN always gives its solution."""
         early = iteration is not None and iteration < self.iterations and self.method != "run"
         step = iteration if early else -1
         return self.history[step], self.history_errors[step]

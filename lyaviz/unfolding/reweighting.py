@@ -18,7 +18,7 @@ from lyaviz.unfolding.folding import TINY, TOLERANCE, Scatter, settled
 from lyaviz.unfolding.result import Unfolded
 
 Confidence = Callable[[Array], Array]
-"""From the share of each true bin to P(true bin | row), shaped (rows, bins)."""
+"""From the detected events in each true bin to P(true bin | row), shaped (rows, bins)."""
 
 MAX_ITERATIONS = 200
 
@@ -55,7 +55,7 @@ def iterate(
     confidence: Confidence,
     weights: Array,
     variance: Array,
-    prior: Array,
+    start: Array,
     step: float | str,
     iterations: int | None,
     search: Callable[[], steps.LineSearch],
@@ -66,18 +66,16 @@ def iterate(
     step = steps.rule(step)
     limit = MAX_ITERATIONS if iterations is None else checks.whole("iterations", iterations)
     tolerance = checks.number("tolerance", tolerance)
-    if weights.sum() <= 0:
-        raise ValueError("the background accounts for every observed event: nothing is left")
     line_search = search() if step == "search" else None
 
-    estimate = prior * (weights.sum() / prior.sum())
-    jacobian = np.outer(prior / prior.sum(), np.ones(len(weights)))
-    history, errors = [estimate], [prior / prior.sum() * np.sqrt(variance.sum())]
+    estimate, shares = start, start / start.sum()
+    jacobian = np.outer(shares, np.ones(len(weights)))
+    history, errors = [estimate], [shares * np.sqrt(variance.sum())]
     sizes: list[float] = []
     sensitivity = _Sensitivity(weights)
     for k in range(1, limit + 1):
         if not sizes or sizes[-1]:  # After a step of zero, nothing can change.
-            confidences = confidence(estimate / estimate.sum())
+            confidences = confidence(estimate)
             new = weights @ confidences
             weighted = confidences * weights[:, None]
             feedback = (np.diag(new) - weighted.T @ confidences) / estimate

@@ -54,6 +54,9 @@ class LineSearch:
         if slope(0) >= 0 or slope(longest) <= 0:
             return (0.0 if slope(0) >= 0 else float(longest)), 0.0
         size = optimize.brentq(slope, 0, longest)
-        pull = change / data.expected(estimate + size * direction)
-        moved = pull[self.cell] - pull @ data.response @ (jacobian + size * turn)
-        return size, moved / (pull @ change)
+        # The slope stays 0 as the weights change, which fixes how the size must change.
+        expected = data.expected(estimate + size * direction)
+        ratio, pull = data.counts / expected, change / expected
+        moved = pull[self.cell] - (pull * ratio) @ data.response @ (jacobian + size * turn)
+        moved -= (1 - ratio) @ data.response @ turn
+        return size, moved / ((pull * ratio) @ change)
