@@ -1,6 +1,6 @@
 """The explorer's baseline: the same numbers and plots, as one plain `hv.DynamicMap` per panel.
 
-Served by speed_explorer.py. With `?scatter` in its URL it has the scatter panels too.
+Served by speed_explorer.py. With `?scatter=1` in its URL it has the scatter panels too.
 """
 
 from dataclasses import replace

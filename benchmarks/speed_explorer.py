@@ -17,16 +17,18 @@ ALL = f"methods={','.join(METHODS)}"
 
 # From the key press until each of the chosen plots has painted new data, and that frame is shown.
 _TIMER = """([first, last]) => {
-  const data = (view) => view.model.renderers.flatMap((renderer) =>
-    ["y", "top", "image"].map((name) => String(renderer.data_source.data[name]?.slice?.(0, 9)))).join()
-  const views = [...Bokeh.index.all_views()].filter((view) => view.model.type.match(/Plot$|Figure/))
+  const data = (view) => view.model.renderers.flatMap((r) => Object.values(r.data_source.data))
+    .map((column) => `${column[1]} ${column[50]}`).join()
+  const views = [...Bokeh.index.all_views()]
+    .filter((view) => view.model.type.match(/Plot$|Figure/) && view.el.offsetHeight > 0)
     .filter((view) => view.el.getBoundingClientRect().left > 300).slice(first, last ?? undefined)
   const pressed = new Promise((resolve) =>
     addEventListener("keydown", () => resolve(performance.now()), {once: true, capture: true}))
-  const painted = views.map((view) => new Promise((resolve) => {
+  const painted = views.map((view) => new Promise((resolve, reject) => {
     const before = data(view)
     const check = () => data(view) != before && (view.repainted.disconnect(check), resolve())
     view.repainted.connect(check)
+    setTimeout(() => reject(Error(`plot ${views.indexOf(view)} never changed`)), 10_000)
   }))
   window.took = Promise.all(painted).then(() => new Promise((resolve) => setTimeout(resolve)))
     .then(async () => performance.now() - await pressed)
@@ -50,8 +52,10 @@ def in_browser() -> Iterator[Timing]:
         with browser.panel_serve(BASELINE) as plain:
             url = f"{plain.url}/{BASELINE.stem}"
             sightline = answer_seconds(browser.visit(chromium, url, plots=3), "S/N", (0, 3))
-            page = browser.visit(chromium, f"{url}?scatter", plots=9)
-            whole = answer_seconds(page, "S/N", (3, None), 5)
+            whole, settled = (
+                answer_seconds(browser.visit(chromium, f"{url}?scatter=1", plots=9), "S/N", part, 5)
+                for part in ((0, 3), (3, None))
+            )
 
         start = time.perf_counter()
         with browser.serving("lyaviz", "explore", "--no-browser") as server:
@@ -71,7 +75,7 @@ def in_browser() -> Iterator[Timing]:
             yield Timing("explorer", "browser", "slider to repaint, survey redshift", seconds)
             seconds = timed(f"{ALL}&seed=1", "S/N", (3, None), 10)
             case = "scatter settled, all methods"
-            yield Timing("explorer", "browser", case, seconds, None, "DynamicMap page", whole)
+            yield Timing("explorer", "browser", case, seconds, None, "DynamicMap page", settled)
             seconds = timed("seed=2", "S/N", (3, None), 7)
             yield Timing("explorer", "browser", "scatter settled", seconds)
             seconds = timed("seed=3&panel=scores", "S/N", (3, None), 6)

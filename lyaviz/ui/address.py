@@ -1,15 +1,12 @@
-"""Keep the settings in the page's URL, so that a link restores them. It never names a file."""
+"""Keep an app's settings in the page's URL, so that a link restores them."""
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
 import param
 
-from lyaviz.ui.corrections import format_masks, parse_masks
-from lyaviz.ui.state import SETTINGS, State
-
-_IN_URL = [name for name in SETTINGS if name != "weights"]
 # Replacing the entry keeps a drag out of the back button's history, as Panel's own sync does not.
 _WRITE = """
 clearTimeout(window.lyavizAddress)
@@ -22,23 +19,21 @@ window.lyavizAddress = setTimeout(() => {
 """
 
 
-def restore(state: State, query: dict[str, str]) -> None:
-    """Apply each setting that can be applied, and say which could not."""
-    for name in (name for name in _IN_URL if name in query):
+def restore(state: Any, names: Sequence[str], query: Mapping[str, str]) -> None:
+    """Apply, in order, each of `names` that is given. `state.message` tells of a bad one."""
+    for name in (name for name in names if name in query):
         try:
             setattr(state, name, _parsed(state.param[name], query[name]))
         except ValueError:
-            if (name, query[name]) == ("source", "file"):
-                state.message = "This link was made with an uploaded file: upload it again."
-                return
             state.message = f"The link's {name} = {query[name]:.40} is not valid, and was ignored."
 
 
 def _parsed(parameter: param.Parameter, text: str) -> Any:
-    if isinstance(parameter, param.ListSelector):
-        return text.split(",") if text != "none" else []
-    if isinstance(parameter, param.List):
-        return parse_masks(text)
+    if isinstance(parameter, param.ListSelector | param.List):
+        items = [] if text == "none" else text.split(",")
+        if isinstance(parameter, param.ListSelector):
+            return items
+        return [tuple(map(float, item.split("-"))) for item in items]
     if isinstance(parameter, param.Boolean):
         return bool(["false", "true"].index(text.lower()))
     if isinstance(parameter, param.Integer):
@@ -46,25 +41,38 @@ def _parsed(parameter: param.Parameter, text: str) -> Any:
     return float(text) if isinstance(parameter, param.Number) else text
 
 
-def query_of(state: State) -> str:
-    values = {name: getattr(state, name) for name in _IN_URL}
-    values["methods"] = ",".join(state.chosen) or "none"
-    values["masks"] = format_masks(state.masks)
-    # A setting with an effect is always written, since its default may depend on the others.
-    always = {"source", "sightline", "methods", "unit", "log_tau", "panel"}
-    always |= state.dataset.controls(state.scenario) | (
-        {"pixel"} if state.panel == "influence" else set()
-    )
-    return urlencode({k: v for k, v in values.items() if k in always and v not in (None, "")})
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        items = (item if isinstance(item, str) else "-".join(map(str, item)) for item in value)
+        return ",".join(items) or "none"
+    return str(value)
 
 
-def follow(state: State) -> pn.widgets.TextInput:
-    """Restore the state from this visit's URL. The hidden widget returned keeps the URL current."""
-    query = {
-        name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
+def query_of(state: Any, names: Sequence[str]) -> str:
+    values = {name: getattr(state, name) for name in names}
+    return urlencode({name: _written(value) for name, value in values.items() if value is not None})
+
+
+def requested() -> dict[str, str]:
+    """The query in this visit's URL."""
+    return {
+        name: given[-1].decode(errors="replace") for name, given in pn.state.session_args.items()
     }
-    restore(state, query)
+
+
+def writer(state: Any, names: Callable[[], Sequence[str]]) -> pn.widgets.TextInput:
+    """A hidden widget that rewrites the URL whenever the state's `changed` event fires."""
     carrier = pn.widgets.TextInput(visible=False)
     carrier.jscallback(value=_WRITE)
-    state.param.watch(lambda _: setattr(carrier, "value", query_of(state)), "changed", precedence=3)
+
+    def write(_: Any) -> None:
+        carrier.value = query_of(state, names())
+
+    state.param.watch(write, "changed", precedence=3)
     return carrier
+
+
+def follow(state: Any, names: Sequence[str]) -> pn.widgets.TextInput:
+    """Restore `names` from the URL, and return their `writer`, to be placed in the page."""
+    restore(state, names, requested())
+    return writer(state, lambda: names)

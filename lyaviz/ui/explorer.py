@@ -1,5 +1,6 @@
 """The explorer: a state, with every control and panel laid out around it."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from lyaviz.ui import address, saving
 from lyaviz.ui.controls import Controls, DataControls
 from lyaviz.ui.page import page
 from lyaviz.ui.panels import SightlinePanel, TopicPanel, question_of
-from lyaviz.ui.state import State
+from lyaviz.ui.state import SETTINGS, State
 from lyaviz.ui.topics import TOPICS
 from lyaviz.ui.widgets import card, control, flow, note, slider
 
@@ -88,8 +89,26 @@ class Explorer(State, pn.viewable.Viewer):
             scratch.write_bytes(saving.contents(self._snapshot(), f"{kinds[kind]}.{kind}"))
 
 
+def restore(state: State, query: Mapping[str, str]) -> None:
+    """Apply a URL's settings. None names a file, so a link cannot make the server read one."""
+    if query.get("source") == "file" and "file" not in state.param.source.objects:
+        state.message = "This link was made with an uploaded file: upload it again."
+    else:
+        address.restore(state, [name for name in SETTINGS if name != "weights"], query)
+
+
+def linked(state: State) -> list[str]:
+    """The settings that have an effect, which a link must hold even at their defaults."""
+    wanted = {"source", "sightline", "methods", "unit", "log_tau", "panel"}
+    wanted |= state.dataset.controls(state.scenario)
+    wanted |= {"pixel"} if state.panel == "influence" else set()
+    return [name for name in SETTINGS if name in wanted]
+
+
 def app(data: Any = None, **settings: Any) -> pn.Template:
     """One visitor's page, with the settings in its URL."""
     explorer = Explorer(data, **settings)
-    carrier = address.follow(explorer)
-    return page("explorer", pn.Column(explorer, carrier, sizing_mode="stretch_width"), TAGLINE)
+    restore(explorer, address.requested())
+    view = pn.Column(explorer, address.writer(explorer, lambda: linked(explorer)))
+    view.sizing_mode = "stretch_width"
+    return page("explorer", view, TAGLINE)

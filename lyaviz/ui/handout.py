@@ -1,6 +1,7 @@
 """The current view as one HTML file that needs neither Python nor a network."""
 
 from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -61,10 +62,9 @@ def handout(question: Question, topic: str, zoom: list[Chart] | None = None) -> 
 
     controls = [sheet.slider(steps)] * (len(steps) > 1) + [sheet.toggles()]
     cards = [_wrapping(controls)], [sightline.model], [_wrapping(cells), remark]
-    layout = models.Column(
-        children=[models.Column(children=c, styles=CARD, sizing_mode="stretch_width") for c in cards],
-        spacing=10, sizing_mode="stretch_width", name="view",
-    )  # fmt: skip
+    column = partial(models.Column, sizing_mode="stretch_width")
+    layout = column(children=[column(children=each, styles=CARD) for each in cards], spacing=10)
+    layout.name = "view"
     subject = setup.dataset.describe(setup, setup.dataset.spectra(setup))
     tagline = f"{subject}; σ = {setup.sigma:g} pixels"
     variables = {"apps": {}, "current": "handout", "tagline": tagline}
