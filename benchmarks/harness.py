@@ -7,7 +7,7 @@ prints its tables. `python -m benchmarks` runs them.
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,13 @@ class Timing:
     peak_mb: float | None = None
     baseline: str = ""
     baseline_seconds: float | None = None
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table."""
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)
 
 
 def best_of(action: Callable[[], object], repeats: int = 5, budget: float = 2.0) -> float:

@@ -25,7 +25,7 @@ _HOMES = {
     "write_reconstruction": "io",
     "tau_distribution": "distribution",
 }
-_SUBPACKAGES = ("plot", "ui", "unfolding")
+_SUBPACKAGES = ("io", "methods", "metrics", "mocks", "networks", "plot", "ui", "unfolding")
 __all__ = list(_HOMES)
 
 

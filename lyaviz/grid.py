@@ -1,6 +1,7 @@
 """Operations along the last axis of arrays on a uniform pixel grid."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +25,7 @@ def smooth(values: Array, sigma: float, periodic: bool = True) -> Array:
     return gaussian_filter1d(values, sigma, mode="wrap" if periodic else "constant")
 
 
+@lru_cache(maxsize=8)
 def overlap(cells: int, pixels: int) -> sparse.csr_array:
     """The (pixels, cells) matrix that averages cells into pixels over the same length."""
     edges = np.union1d(np.arange(cells + 1) * pixels, np.arange(pixels + 1) * cells)

@@ -1,9 +1,9 @@
 """The `survey` mock: density, temperature and velocity on a fine grid, and the τ that they make.
 
-A unit Gaussian field x gives the overdensity, ln Δ = s x − s²/2 + q max(x − 1, 0)². The last term
-is a power-law tail, which stands for the collapsed gas that a lognormal lacks. Then
+A unit Gaussian field x gives the density, Δ = Δ₀ + exp(s x − s²/2 + q max(x − 1, 0)²). The floor Δ₀
+keeps voids from emptying, and q adds the power-law tail of collapsed gas that a lognormal lacks.
 T = T₀ Δ^(γ−1), and neutral hydrogen goes as Δ² T^−0.7. It is moved by its peculiar velocity and
-broadened by its temperature. Each sightline draws its own s, q, T₀, γ and ionisation, so a batch
+broadened by its temperature. Each sightline draws its own Δ₀, s, q, T₀, γ and ionisation, so a batch
 samples a family of priors; the whole batch is scaled to the measured mean flux.
 """
 
@@ -24,11 +24,15 @@ _WIDTHS = np.array([6.0, 12.0, 24.0, 48.0])  # b of the Gaussians that every lin
 _FAIR_SAMPLE = 2**17  # cells that it takes to measure the mean flux
 _DENSEST = 10.0  # ln Δ; denser gas makes damped absorbers, which are masked in real spectra
 
-# Fitted to the eBOSS flux power: s and q at z = 3 with their powers of 1 + z, the field's
-# spectral slope and its pressure smoothing in km/s.
-_WIDTH, _WIDTH_GROWTH = 0.72, -0.4
-_TAIL, _TAIL_GROWTH = 0.5, -0.5
-_SLOPE, _PRESSURE_KMS = 0.7, 12.0
+# Fitted at z = 2.4 to 4, and continued beyond, to the flux power of Chabanier et al. (2019) and
+# Karaçaylı et al. (2022) and to about 1.6 ((1 + z) / 4)^1.5 Lyman-limit systems per unit redshift.
+_FIT_Z = (2.0, 2.4, 3.0, 3.6, 4.0, 4.6)
+_FIT = {
+    "width": (1.65, 1.68, 1.1, 0.97, 0.98, 0.85),  # s
+    "tail": (0.15, 0.155, 0.33, 0.37, 0.34, 0.42),  # q
+    "slope": (0.72, 0.72, 0.76, 0.66, 0.52, 0.52),  # of the field's power spectrum
+    "pressure": (30, 27, 16, 12.7, 12, 11),  # its smoothing length, km/s
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +98,8 @@ def _draw(
     def scatter(width: float) -> Array:
         return np.exp(width * rng.standard_normal((count, 1), np.float32))
 
-    growth = (1 + float(z)) / 4
-    width = _WIDTH * growth**_WIDTH_GROWTH * scatter(0.12)
-    tail = _TAIL * growth**_TAIL_GROWTH * scatter(0.4)
+    fit = {name: float(np.interp(z, _FIT_Z, values)) for name, values in _FIT.items()}
+    width, tail = fit["width"] * scatter(0.15), fit["tail"] * scatter(0.4)
     t0, slope, ionisation = 12_000 * scatter(0.25), 0.35 * scatter(0.35), scatter(0.15)
     if temperature is not None:
         t0[:] = checks.number("temperature", temperature)
@@ -104,15 +107,16 @@ def _draw(
         slope[:] = checks.number("gamma", gamma) - 1
 
     k = 2 * np.pi * fft.rfftfreq(cells, CELL_KMS)
-    power = np.exp(-((k * _PRESSURE_KMS) ** 2)) / (1 + (k / 0.001) ** _SLOPE)
+    power = np.exp(-((k * fit["pressure"]) ** 2)) / (1 + (k / 0.001) ** fit["slope"])
     modes = white_modes(rng, count, len(k)) * amplitudes(power, cells)
     x = fft.irfft(modes, cells)
-    # Linear infall: along one line, a third of the divergence, and none on the smallest scales.
-    infall = 1j / 3 * k / (k**2 + 0.001**2) * np.exp(-((k * 15) ** 2))
+    # Linear infall, with none on the smallest scales.
+    infall = 0.42j * k / (k**2 + 0.001**2) * np.exp(-((k * 15) ** 2))
     velocity = width * fft.irfft(modes * infall.astype(np.complex64), cells)
 
     log_density = width * x - width**2 / 2 + tail * np.maximum(x - 1, 0) ** 2
-    log_density = np.minimum(log_density, _DENSEST)
+    voids = 0.1 * scatter(0.35)
+    log_density = np.log(voids + np.exp(np.minimum(log_density, _DENSEST)))
     heating = slope * np.minimum(log_density, 2.5)  # Dense gas cools as fast as it is heated.
     neutral = np.exp(2 * log_density - 0.7 * heating) / ionisation
     heat = t0 * np.exp(heating)

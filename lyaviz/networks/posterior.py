@@ -64,8 +64,18 @@ class Inputs:
         return replace(self, flux=flux, noise=noise, z=z, resolution_kms=resolution)
 
 
+def _image(values: Tensor) -> Tensor:
+    """(sightlines, positions, channels) as a channels-last image, the CPU's fastest layout."""
+    return values[:, None].permute(0, 3, 1, 2)
+
+
+def _regroup(image: Tensor, channels: int) -> Tensor:
+    """The same numbers with `channels` to each position, and so more or fewer positions."""
+    return _image(image.permute(0, 2, 3, 1).reshape(len(image), -1, channels))
+
+
 class _Conv(nn.Module):
-    """A convolution over (sightlines, positions, channels), with its weight held as a matrix."""
+    """A convolution along an `_image`, with its weight held as a matrix."""
 
     def __init__(self, inputs: int, outputs: int, taps: int = 3, gain: float = 1.0) -> None:
         super().__init__()
@@ -75,11 +85,8 @@ class _Conv(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        # As a channels-last image of height 1, which is the CPU's fastest layout.
-        weight = self.weight.view(len(self.bias), 1, self.taps, -1).permute(0, 3, 1, 2)
-        image = x[:, None].permute(0, 3, 1, 2)
-        result = functional.conv2d(image, weight, self.bias, padding=(0, self.taps // 2))
-        return result.permute(0, 2, 3, 1).squeeze(1)
+        weight = _image(self.weight.view(len(self.bias), self.taps, -1))
+        return functional.conv2d(x, weight, self.bias, padding=(0, self.taps // 2))
 
 
 class _Block(nn.Module):
@@ -92,7 +99,8 @@ class _Block(nn.Module):
         self.second = _Conv(channels, channels, gain=0.3)
 
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
-        return x + self.second(self.first(x).relu() * (1 + self.gain(context)))
+        hidden, gain = self.first(x).relu_(), _image(1 + self.gain(context))
+        return self.second(hidden * gain if hidden.requires_grad else hidden.mul_(gain)).add_(x)
 
 
 class PosteriorNetwork(Network):
@@ -138,15 +146,15 @@ class PosteriorNetwork(Network):
         )
         grouped = [feature.view(count, -1, _GROUP) for feature in features]
         context = self.context(settings[:, :1, :2])
-        x = self.before(self.stem(torch.cat([*grouped, settings], dim=2)), context)
-        wide = self.down(x.reshape(count, -1, _GROUP * _FINE))
+        x = self.before(self.stem(_image(torch.cat([*grouped, settings], dim=2))), context)
+        wide = self.down(_regroup(x, _GROUP * _FINE))
         for block in self.coarse:
             wide = block(wide, context)
-        x = x + self.up(wide).view(x.shape)
+        x = x + _regroup(self.up(wide), _FINE)
         for block in self.after:
             x = block(x, context)
 
-        raw = self.head(x).view(count, -1, len(KNOTS) + 1, _GROUP)
+        raw = self.head(x).permute(0, 2, 3, 1).reshape(count, -1, len(KNOTS) + 1, _GROUP)
         raw = raw.permute(2, 0, 1, 3).reshape(-1, count, length)
         steps = (raw[2:] - 1.5).clamp(-8, 2).exp().unbind()
         knots = [raw[0]]
@@ -161,7 +169,7 @@ class PosteriorNetwork(Network):
         count, pixels = inputs.flux.shape
         log_tau = np.empty((len(KNOTS), count, pixels), np.float32)
         flux = np.empty((count, pixels), np.float32)
-        budget = 2**15 if self.device.type == "cpu" else 2**20
+        budget = 2**16 if self.device.type == "cpu" else 2**20
         for rows in grid.chunks(count, pixels, budget):
             knots, denoised = self(*self.tensors(inputs.with_margins(rows)))
             log_tau[:, rows] = knots[..., :pixels].cpu().numpy()

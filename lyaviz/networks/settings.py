@@ -13,7 +13,7 @@ SCHEDULES = ("decay", "constant")
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "cnn": {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02},
-    "posterior": {"steps": 40_000, "batch": 64, "learning_rate": 3e-3, "weight_decay": 0.02},
+    "posterior": {"steps": 30_000, "batch": 64, "learning_rate": 4e-3, "weight_decay": 0.02},
 }
 PAPER_HYPERPARAMETERS: dict[str, Any] = {
     "steps": 50_000,

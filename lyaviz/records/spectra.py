@@ -134,7 +134,7 @@ class Spectra(Record):
         return physics.LYA * (1 + z.mean()) * np.exp(offset)
 
     def summary(self) -> dict[str, str]:
-        return {
+        facts = {
             "scenario": self.scenario + (", periodic" if self.periodic else ""),
             "z": span(self.z),
             "pixel": f"{self.pixel_kms:.3g} km/s",
@@ -142,3 +142,8 @@ class Spectra(Record):
             "masked": f"{self.mask.mean():.1%}",
             "true τ": "unknown" if self.truth is None else "known",
         }
+        if notes := self.meta.get("notes"):
+            facts["notes"] = "; ".join(notes)
+        if skipped := self.meta.get("skipped"):
+            facts["left out"] = f"{len(skipped)}, listed in meta['skipped']"
+        return facts
