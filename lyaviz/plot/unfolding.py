@@ -61,7 +61,8 @@ def estimate_charts(
     values = np.concatenate(steady)
     ylim = chart.padded(values[values > 1e-6 * np.nanmax(values)], log=True, margin=0.12)
     frame: dict[str, Any] = {"xlabel": xlabel, "xlim": (edges[0], edges[-1]), "logx": bool(logx)}
-    charts = [Chart(layers(1, True), ylabel=ylabel, ylim=ylim, logy=True, height=300, **frame)]
+    frame["xticks"] = _round_ticks(edges[0], edges[-1]) if logx else None
+    charts = [Chart(layers(1, True), ylabel=ylabel, ylim=ylim, logy=True, height=275, **frame)]
     if truth is not None:
         ratios = layers(np.where(truth > 0, truth, np.nan), False)
         charts.append(Chart(ratios, ylabel="÷ truth", ylim=(0, 2), height=160, **frame))
@@ -96,7 +97,15 @@ def distance_chart(
         layers[f"{name} distance"] = chart.line(np.arange(len(curve)), curve, **look)
     if iteration is not None:
         layers["iteration"] = chart.rule(x=iteration, width=1.5)
-    return Chart(layers, title, "iteration", "distance to truth (bins)", (0, last), logy=True)
+    drawn = Chart(layers, title, "iteration", "distance to truth (bins)", (0, last), logy=True)
+    return replace(drawn, yticks=_round_ticks(*drawn.limits("y")))
+
+
+def _round_ticks(low: float, high: float) -> dict[float, str] | None:
+    """Ticks at 1, 2 and 5 for a logarithmic axis too short to show many powers of ten."""
+    ticks = np.outer(10.0 ** np.arange(-12, 12), [1, 2, 5]).ravel()
+    inside = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)].tolist()
+    return {tick: f"{tick:g}" for tick in inside} if 2 <= len(inside) <= 10 else None
 
 
 def unfolded(

@@ -64,9 +64,9 @@ class EventProblem(Problem):
             background_variance=variance,
         )
 
-    def _with_errors(self, method: str, settings: Settings) -> Unfolded:
+    def _resampled(self, result: Unfolded, settings: Settings, replicas: int) -> Unfolded:
         """Copies would each need the classifier again, so DSEA keeps its derivative."""
-        return (self._solve if method == "dsea" else super()._with_errors)(method, settings)
+        return result if result.method == "dsea" else super()._resampled(result, settings, replicas)
 
     def _solve(self, method: str, settings: Settings) -> Unfolded:
         if method != "dsea":

@@ -52,21 +52,22 @@ class Problem:
         iterations: int | None = None,
         n_df: float | None = None,
         step: float | str = "search",
+        replicas: int = REPLICAS,
     ) -> Unfolded:
-        """The result of one of `METHODS`. Each takes those settings that apply to it."""
+        """The result of one of `METHODS`. Each takes those settings that apply to it.
+
+        The errors come from `replicas` resampled copies of the problem. With 0 they come at once
+        from the counts' Poisson noise alone, which is good for a preview.
+        """
         checks.one_of("method", method, METHODS)
-        result = self._with_errors(method, Settings(iterations, n_df, step))
+        settings = Settings(iterations, n_df, step)
+        result = self._solve(method, settings)
+        if replicas != 0:
+            result = self._resampled(result, settings, checks.whole("replicas", replicas, 10))
         # No scatter can show it, but a bin that is found empty might well have given one event.
         acceptance = self.response.sum(axis=0)
         result = result.widened(np.maximum(1 - result.history * acceptance, 0) / acceptance**2)
         return replace(result.rearranged(self._columns).scaled(self.unit), edges=self.edges)
-
-    def history(self, method: str, iterations: int, step: float | str = "search") -> Array:
-        """The `history` of `unfold` alone, without the time that the errors take."""
-        result = self._solve(
-            checks.one_of("method", method, METHODS), Settings(iterations, None, step)
-        )
-        return self.shown(result.history) * self.unit
 
     def naive(self) -> Array:
         """The histogram without unfolding: all counts go to their bin's likeliest true bin."""
@@ -81,21 +82,21 @@ class Problem:
     def _columns(self) -> Array:
         return positions(self.kept)[1:-1]
 
-    def _with_errors(self, method: str, settings: Settings) -> Unfolded:
-        """Solve the problem, and take the errors from solving resampled copies of it.
+    def _resampled(self, result: Unfolded, settings: Settings, replicas: int) -> Unfolded:
+        """`result`, with its errors from solving resampled copies of the problem.
 
         Unlike a derivative, the copies feel the bound at zero and the noise in the starting shape.
         They keep the first solution's iterations and n_df: being twice as noisy, they would
         choose more.
         """
-        result, rng = self._solve(method, settings), np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         settings = Settings(result.iterations, result.n_df, settings.step)
         steps, copies = np.arange(len(result.history)), []
-        for _ in range(REPLICAS):
+        for _ in range(replicas):
             with suppress(ValueError):  # A copy may not support quite the same n_df.
-                history = self._replica(rng)._solve(method, settings).history
+                history = self._replica(rng)._solve(result.method, settings).history
                 copies.append(history[np.append(steps[:-1].clip(max=len(history) - 1), -1)])
-        if len(copies) < REPLICAS / 2:
+        if len(copies) < replicas / 2:
             raise ValueError("there are too few counts to estimate errors at these settings")
         return replace(
             result,

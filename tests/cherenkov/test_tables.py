@@ -54,7 +54,7 @@ def test_bad_tables_name_their_cause(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="too large"):
         read_events(path)
     path.write_bytes(path.read_bytes()[:900])
-    with pytest.raises(ValueError, match="b.h5: truncated or damaged"):
+    with pytest.raises(ValueError, match=r"b\.h5: truncated or damaged"):
         read_events(path)
 
 

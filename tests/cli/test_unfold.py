@@ -4,12 +4,6 @@ from astropy.table import Table
 
 from lyaviz.cherenkov import simulate_telescope
 from lyaviz.cli import main
-from lyaviz.unfolding import problem
-
-
-@pytest.fixture(autouse=True)
-def few_replicas(monkeypatch):
-    monkeypatch.setattr(problem, "REPLICAS", 20)
 
 
 def unfold(*words):

@@ -76,7 +76,7 @@ def test_the_original_leaves_the_truth_again_and_decaying_steps_stay():
     observation = simulate_telescope(seed=0, train_index=1)
     problem = observation.problem(classifier="naive-bayes")
     original, slow, harmonic, searched = (
-        emd(problem.history("dsea", 15, step), observation.truth())
+        emd(problem.unfold("dsea", iterations=15, step=step).history, observation.truth())
         for step in (1, 0.3, "1/k", "search")
     )
     best = original.min()

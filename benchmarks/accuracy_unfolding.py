@@ -1,0 +1,91 @@
+"""Unfolding against known truths. `lyaviz unfold compare` gives the table over repeated draws."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.integrate import quad
+
+import lyaviz
+from benchmarks.harness import DATA, print_table
+from lyaviz.cherenkov import read_ogip, simulate_telescope
+from lyaviz.distribution import TAU_EDGES, ForestProblem
+from lyaviz.unfolding import METHODS, emd
+
+
+def table(title: str, heading: list[str], rows: list[list[str]]) -> None:
+    print(f"\n### {title}\n")
+    print_table(heading, rows)
+
+
+def distances(name: str, spectra: lyaviz.Spectra) -> list[str]:
+    truth = np.histogram(spectra.truth[~spectra.mask], TAU_EDGES)[0]
+    problem = ForestProblem(replace(spectra, truth=None, clean_flux=None))
+    naive, mock = emd(problem.naive(), truth), emd(problem.shown(problem.prior), truth)
+    found = [emd(problem.unfold(method, replicas=0).estimate, truth) for method in METHODS]
+    medians = np.histogram(lyaviz.reconstruct(spectra).tau[~spectra.mask], TAU_EDGES)[0]
+    plain = [f"{d:.4f}" for d in (naive, emd(medians, truth), mock)]
+    return [name, *plain, *(f"{d:.4f} ({naive / d:.1f}×)" for d in found)]
+
+
+def forest() -> None:
+    rows = []
+    for seed, (scale, power) in enumerate([(0.7, 1), (1, 1), (1.4, 1), (1, 1.15)], 1):
+        lines = lyaviz.simulate(6000, seed=seed)
+        spectra = lyaviz.observe(replace(lines, tau=scale * lines.tau**power), snr=5, seed=seed)
+        change = f"τ × {scale}" if power == 1 else f"τ^{power}"
+        rows.append(distances(f"`paper-tables`, 6,000 sightlines, {change}", spectra))
+    lines = lyaviz.simulate(1500, "survey", seed=5)
+    spectra = lyaviz.observe(replace(lines, tau=1.4 * lines.tau), "survey", snr=5)
+    rows.append(distances("`survey`, 1,500 sightlines, τ × 1.4", spectra))
+    if (nyx := DATA / "hydro" / "rand_skewers_z45_ovt_tau.fits").exists():
+        lines = lyaviz.read_sightlines(nyx, mean_flux=lyaviz.physics.mean_flux(4.5))
+        rows.append(distances("Nyx, 10 sightlines at z = 4.5", lyaviz.observe(lines, "survey", 5)))
+    table(
+        "Earth mover's distance to the true τ distribution, in bins (16 bins, S/N 5): "
+        "histograms of the posterior's means and medians and of the matched mock, and each method "
+        "with its gain over the means",
+        ["Data", "Means", "Medians", "Mock alone", *map(str.upper, METHODS)],
+        rows,
+    )
+
+
+def step_rules() -> None:
+    observation = simulate_telescope(train_index=1)
+    problem, rows = observation.problem(classifier="naive-bayes"), []
+    for step in (1, 0.6, 0.3, "1/sqrt(k)", "1/k", "search"):
+        curve = emd(problem.unfold("dsea", iterations=15, step=step).history, observation.truth())
+        rows.append([str(step), f"{curve.min():.3f}", str(curve.argmin()), f"{curve[-1]:.3f}"])
+    table(
+        "DSEA with naive Bayes on the simulated telescope (seed 0, training index 1)",
+        ["Step", "Least distance", "At iteration", "After 15 iterations"],
+        rows,
+    )
+
+
+def crab() -> None:
+    def flux(energy: float) -> float:
+        return 3.85e-11 * energy ** (-2.51 - 0.24 * np.log10(energy))
+
+    data, rows = read_ogip(DATA / "fact" / "pha_stacked.fits"), []
+    for name, edges in (("Default", None), ("Four a decade", np.geomspace(0.5, 28, 8))):
+        problem = data.problem(edges)
+        bins = zip(problem.edges[:-1], problem.edges[1:], strict=True)
+        expected = np.array([quad(flux, low, high)[0] / (high - low) for low, high in bins])
+        rows.append([name])
+        for result in map(problem.unfold, METHODS):
+            pulls = (result.estimate - expected) / result.errors
+            rows[-1].append(
+                ", ".join(f"{p:+.1f}" for p in pulls[result.estimate > 2 * result.errors])
+            )
+    table(
+        "FACT's Crab counts: (unfolded − published flux) ÷ error, in each bin detected at 2σ",
+        ["Bins", *map(str.upper, METHODS)],
+        rows,
+    )
+
+
+def accuracy() -> None:
+    forest()
+    step_rules()
+    if (DATA / "fact").is_dir():
+        crab()

@@ -1,0 +1,96 @@
+"""The unfolding dashboard: a state, with its controls and panels laid out around it."""
+
+from functools import cached_property
+from typing import Any
+
+import panel as pn
+
+from lyaviz.ui import address
+from lyaviz.ui.page import page
+from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, ResponsePanel
+from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
+from lyaviz.ui.widgets import button, card, control, explained, flow, note, slider
+
+TAGLINE = "Recover a distribution from indirect measurements"
+_STORIES = {
+    "telescope": "The telescope records images of air showers, not energies. It blurs them, "
+    "misses faint ones and counts cosmic rays too. The naive histogram gives each event its "
+    "likeliest energy.",
+    "forest": "The network's estimates shrink towards typical τ, so their naive histogram misses "
+    "the tails. The response comes from a mock, and DSEA's confidences from the network.",
+}
+
+
+class Unfolding(UnfoldingState, pn.viewable.Viewer):
+    """Compare IBU, RUN and DSEA on a simulated Cherenkov telescope or on the forest.
+
+    `Unfolding(use="forest", n_df=6)`. Setting an attribute updates the plots, and `results`,
+    `table` and `distances` read back what they show.
+    """
+
+    def __panel__(self) -> pn.Row:
+        return self._layout
+
+    @cached_property
+    def _layout(self) -> pn.Row:
+        of, widgets = self.param, pn.widgets
+        self._only = {
+            "telescope": [slider(of.index_offset), control(widgets.Select, of.classifier)],
+            "forest": [slider(of.tau_scale), control(widgets.Checkbox, of.match)],
+        }
+        (offset, classifier), forest = self._only.values()
+        self._story, self._status, self._problem = note(), note(), note(kind="error")
+        draw = button("New draw", lambda: setattr(self, "seed", (self.seed + 1) % 2**31))
+        data = card(
+            control(widgets.RadioButtonGroup, of.use),
+            self._story,
+            offset,
+            *forest,
+            explained(draw, of.seed.doc),
+            title="Data",
+            basis=260,
+        )
+        methods = card(
+            control(widgets.CheckButtonGroup, of.methods),
+            slider(of.iteration),
+            slider(of.n_df),
+            control(widgets.Select, of.step),
+            classifier,
+            title="Methods",
+            basis=260,
+        )
+        side = flow(data, methods)
+        side.styles |= {"flex": "1 1 284px", "align-content": "start"}
+        self._estimate = card(self._problem, self._status, EstimatePanel(self), basis=None)
+        self._lower = flow(
+            card(ResponsePanel(self), basis=270), card(ConvergencePanel(self), basis=560, grow=2.4)
+        )
+        self._main = pn.Column(
+            self._estimate,
+            self._lower,
+            styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
+            sizing_mode="stretch_width",
+        )
+        self.param.watch(self._refresh, ["use", "busy", "message"])
+        self._refresh()
+        return flow(side, self._main)
+
+    def _refresh(self, *_: Any) -> None:
+        with pn.io.hold():
+            for use, controls in self._only.items():
+                for each in controls:
+                    each.visible = use == self.use
+            self._story.object, self._problem.object = _STORIES[self.use], self.message
+            self._status.object = "Unfolding…" if self.busy and self.shown is None else ""
+            # Plots that are behind the controls fade, unless the new ones come at once.
+            fade = {"opacity": "0.45", "transition": "opacity .3s .25s"}
+            self._main.styles = self._main.styles | (
+                fade if self.busy else {"opacity": "1", "transition": "none"}
+            )
+
+
+def app() -> pn.Template:
+    """One visitor's page, with the settings in its URL."""
+    dashboard = Unfolding()
+    carrier = address.follow(dashboard, SETTINGS)
+    return page("unfolding", pn.Column(dashboard, carrier, sizing_mode="stretch_width"), TAGLINE)
