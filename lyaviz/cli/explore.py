@@ -1,6 +1,7 @@
 """`lyaviz explore`: serve every app."""
 
 import argparse
+import gc
 import os
 
 
@@ -30,8 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     # One thread answers the sliders and another computes the panels: more would only compete.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    from lyaviz.ui import opening, server
-
+    gc.disable()  # Collecting would only slow the imports.
+    try:
+        from lyaviz import networks  # noqa: F401
+        from lyaviz.ui import opening, server
+    finally:
+        gc.freeze()
+        gc.enable()
     data = args.file and opening.dataset(args.file, z=args.z, pixel_kms=args.pixel_kms)
     weights = opening.network(args.weights)
     server.serve(data, weights, args.address, args.port, args.allow_origin, not args.no_browser)

@@ -20,6 +20,7 @@ _HOMES = {
     "unfolded": "unfolding",
     "response": "unfolding",
     "convergence": "unfolding",
+    "learning_curve": "learning",
     "save": "static",
 }
 __all__ = list(_HOMES)

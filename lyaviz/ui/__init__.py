@@ -13,6 +13,8 @@ _HOMES = {
     "ScorePanel": "panels",
     "TopicPanel": "panels",
     "ChartPane": "chart_pane",
+    "Retrain": "training",
+    "Lessons": "lessons",
     "Unfolding": "unfolding",
     "UnfoldingState": "unfolding",
     "ResponsePanel": "unfolding",

@@ -8,7 +8,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -48,11 +48,13 @@ class Latest:
 
     `deliver` runs where widgets may be changed, and gets the job's value or its ValueError.
     Without a server or a notebook the job runs at once. `quiet` is how many seconds a request
-    waits for a newer one before it starts.
+    waits for a newer one before it starts. Long work, such as training, brings its own `worker`.
     """
 
-    def __init__(self, deliver: Callable[[Any], None], quiet: float = 0.0) -> None:
-        self._deliver, self._quiet = deliver, quiet
+    def __init__(
+        self, deliver: Callable[[Any], None], quiet: float = 0.0, worker: Executor = WORKER
+    ) -> None:
+        self._deliver, self._quiet, self._worker = deliver, quiet, worker
         self._job: Callable[[], Any] | None = None
         self._waiting: Future[None] | None = None
 
@@ -61,7 +63,7 @@ class Latest:
         self._job = job
         if schedule := _scheduler():
             start = time.monotonic() + self._quiet
-            self._waiting = WORKER.submit(self._work, job, start, schedule)
+            self._waiting = self._worker.submit(self._work, job, start, schedule)
         else:
             self._deliver(attempt(job))
 

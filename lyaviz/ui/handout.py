@@ -7,7 +7,7 @@ from typing import Any
 
 from bokeh import models
 from bokeh.embed import file_html
-from bokeh.resources import INLINE
+from bokeh.resources import Resources
 
 from lyaviz import scenarios
 from lyaviz.methods import METHODS
@@ -67,8 +67,10 @@ def handout(question: Question, topic: str, zoom: list[Chart] | None = None) -> 
     layout.name = "view"
     subject = setup.dataset.describe(setup, setup.dataset.spectra(setup))
     tagline = f"{subject}; σ = {setup.sigma:g} pixels"
-    variables = {"apps": {}, "current": "handout", "tagline": tagline}
-    return file_html(layout, INLINE, template=page.template(), template_variables=variables)
+    # Left to itself, Bokeh would add links to the scripts of every Panel model that is loaded.
+    scripts = Resources("inline", components=["bokeh", "bokeh-widgets"], log_level="warn").js_raw
+    variables = {"apps": {}, "current": "handout", "tagline": tagline, "scripts": scripts}
+    return file_html(layout, None, template=page.template(), template_variables=variables)
 
 
 def _wrapping(children: list[Any]) -> models.Row:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
 import panel as pn
+from bokeh.models import Div
 
 VISITOR_LIMIT_MB = 1000
 SERVER_LIMIT_MB = 2000
@@ -40,6 +41,12 @@ class Upload(pn.widgets.FileDropper):
         self._files: dict[str, bytes] = {}
         self._parts: dict[str, list[bytes]] = {}
         self._open.add(self)
+
+    def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
+        if comm is None or "filedropper" in pn.extension._loaded_extensions:
+            return super()._get_model(doc, root, parent, comm)
+        # Without its script the widget would stop everything around it from being drawn.
+        return Div(text="To upload here, run <code>pn.extension('filedropper')</code> first.")
 
     def _held_mb(self) -> float:
         parts = (part for arriving in self._parts.values() for part in arriving)
