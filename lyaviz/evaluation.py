@@ -50,7 +50,7 @@ def evaluate(
             elif methods is not None:
                 raise result
     grouped = pd.concat(tables).groupby(["snr", "method"], sort=False)
-    table = grouped.mean(numeric_only=True).join(grouped.std(numeric_only=True), rsuffix="_std")
+    table = grouped.mean(numeric_only=True).join(grouped.std(numeric_only=True).add_suffix("_std"))
     table["note"] = grouped["note"].agg(lambda notes: "; ".join(filter(None, notes.unique())))
     published = {snr: paper.published(snr) for snr in paper.SNRS}
     if (scenario, sigma) == (paper.SCENARIO, paper.SIGMA):

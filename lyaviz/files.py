@@ -1,7 +1,7 @@
 """Write files so that a crash or a full disk never damages what is already there."""
 
 import os
-import tempfile
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,17 +34,18 @@ def check_writable(path: PathLike, overwrite: bool = False) -> Path:
 
 @contextmanager
 def atomic(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a scratch path of the same name, which becomes `path` only if the block succeeds."""
+    """Yield a hidden path with the same suffixes, which becomes `path` if the block succeeds."""
     path = check_writable(path, overwrite)
+    scratch = path.with_name(f".lyaviz-{secrets.token_hex(6)}-{path.name[-40:]}")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".lyaviz-") as folder:
-            scratch = Path(folder, path.name)
-            yield scratch
-            (os.replace if overwrite else _publish)(scratch, path)
+        yield scratch
+        (os.replace if overwrite else _publish)(scratch, path)
     except FileExistsError:
         raise AlreadyExistsError(path) from None
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _publish(scratch: Path, path: Path) -> None:

@@ -14,7 +14,7 @@ def invert(flux: Array, mask: Array, periodic: bool) -> Array:
     knots swings wildly over a wide gap. Beyond the last knot of an open end, τ is held level.
     """
     tau = np.empty(flux.shape, np.float32)
-    for rows in grid.chunks(*flux.shape, budget=2**14):
+    for rows in grid.chunks(len(flux), flux.shape[1], budget=2**14):
         known = (flux[rows] > 0) & ~mask[rows]
         counts = np.count_nonzero(known, axis=1)
         if not counts.all():

@@ -3,8 +3,8 @@
 A unit Gaussian field x gives the density, Δ = Δ₀ + exp(s x − s²/2 + q max(x − 1, 0)²). The floor Δ₀
 keeps voids from emptying, and q adds the power-law tail of collapsed gas that a lognormal lacks.
 T = T₀ Δ^(γ−1), and neutral hydrogen goes as Δ² T^−0.7. It is moved by its peculiar velocity and
-broadened by its temperature. Each sightline draws its own Δ₀, s, q, T₀, γ and ionisation, so a batch
-samples a family of priors; the whole batch is scaled to the measured mean flux.
+broadened by its temperature. Each sightline draws its own Δ₀, s, q, T₀, γ and ionisation, so a
+batch samples a family of priors; the whole batch is scaled to the measured mean flux.
 """
 
 from dataclasses import dataclass

@@ -87,4 +87,5 @@ def observe(
         truth=truth,
         sigma=sigma,
         clean_flux=clean,
+        meta={"pixel_mpc_h": lines.box_mpc_h / pixels},
     )

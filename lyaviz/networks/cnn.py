@@ -89,7 +89,7 @@ class PaperNetwork(Network):
         tau = np.empty(flux.shape, np.float32)
         correlator = self._correlator(flux.shape[1])
         budget = 2**12 if self.device.type == "cpu" else 2**18
-        for rows in grid.chunks(*flux.shape, budget=2**18):
+        for rows in grid.chunks(len(flux), flux.shape[1], budget=2**18):
             modes = self._pooled_modes(self.tensor(flux[rows]))
             parts = grid.chunks(len(modes), flux.shape[1], budget)
             tau[rows] = torch.cat([self._head(modes[p], correlator) for p in parts]).cpu().numpy()

@@ -54,10 +54,10 @@ class CnnTask:
     def _centre(self) -> None:
         """Start each filter as an average of the flux with its kink at another level."""
         network = self.network
-        signs = network.conv.bias.new_tensor([1, -1, -1, -1])
-        levels = network.conv.bias.new_tensor([0.3, 1.0, 0.4, 0.1])
+        signs = network.conv.weight.new_tensor([1, -1, -1, -1])
+        levels = network.conv.weight.new_tensor([0.3, 1.0, 0.4, 0.1])
         network.conv.weight.mul_(0.2).add_(0.4 * signs[:, None, None])
-        network.conv.bias.copy_(-2 * signs * levels)
+        network.get_parameter("conv.bias").copy_(-2 * signs * levels)
         network.hidden.weight.mul_(4)
         network.neck.bias.fill_(0.1)
 

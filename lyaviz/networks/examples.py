@@ -54,7 +54,7 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     clean, truth = clean[:, window], truth[:, window]
     if survey:
         error = rng.uniform(0, 2 * instrument.CONTINUUM_ERROR, (count, 1)).astype(np.float32)
-        clean *= np.exp(error * instrument.continuum_ratio(rng, *clean.shape, width))
+        clean *= np.exp(error * instrument.continuum_ratio(rng, count, len(position), width))
 
     def some(share: float) -> Array:
         return rng.random((count, 1)) < share

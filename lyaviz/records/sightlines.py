@@ -22,7 +22,7 @@ class Sightlines(Record):
     z: float
     grid: tuple[int, int] | None = None
     """(rows, columns), if the sightlines lie on a transverse grid in row order."""
-    box_mpc_h: float | None = None
+    box_mpc_h: Any = None
     """Comoving length of a sightline. By default, from Deep Forest's cosmology."""
 
     def __post_init__(self) -> None:

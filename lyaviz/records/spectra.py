@@ -115,7 +115,9 @@ class Spectra(Record):
 
     def __getitem__(self, key: Any) -> "Spectra":
         rows = self._rows(key)
-        picked = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        picked: dict[str, Any] = {
+            k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)
+        }
         return replace(self, **picked, ids=self.ids and tuple(self.ids[row] for row in rows))
 
     def axis(self, unit: str = "km/s", row: int = 0) -> Array:
@@ -125,6 +127,7 @@ class Spectra(Record):
         z = np.broadcast_to(self.z, self.shape)[row].astype(float)
         if unit == "Mpc/h":
             steps = self.pixel_kms / physics.kms_per_mpc_h(z)
+            steps[:] = self.meta.get("pixel_mpc_h", steps)  # A simulation knows its own length.
             return np.cumsum(steps) - steps[0]
         if unit == "km/s":
             return velocity

@@ -1,0 +1,118 @@
+"""Mocks, methods, scores and training, from Python and from the command line.
+
+A baseline that loops over sightlines is timed on a few of them and scaled to the whole batch.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
+
+import lyaviz
+from benchmarks.harness import Timing, best_of, measure
+from lyaviz import networks
+from lyaviz.networks.training import Settings, Trainer
+
+# (sightlines, pixels, S/N, σ)
+CASES = (
+    (1, 512, 5, 6),
+    (1000, 512, 5, 6),
+    (10_000, 512, 5, 6),
+    (65_536, 512, 5, 6),
+    (1000, 300, 1, 1),
+    (50, 20_000, 1, 12),
+)
+
+
+def scipy_loop(flux, sigma=0):
+    pixels = flux.shape[1]
+    for row in gaussian_filter1d(flux, sigma, mode="wrap") if sigma else flux:
+        x = np.flatnonzero(row > 0)
+        y = -np.log(row[x])
+        spline = CubicSpline(np.append(x, x[0] + pixels), np.append(y, y[0]), bc_type="periodic")
+        spline(np.arange(pixels))
+
+
+@torch.inference_mode()
+def rolled(flux):
+    network = networks.shipped("cnn", "paper-tables", 5.0)
+    for row in torch.tensor(flux):
+        network.rolled(row)
+
+
+def methods() -> Iterator[Timing]:
+    for count, pixels, snr, sigma in CASES:
+        case = f"{count:,} × {pixels:,} pixels, S/N {snr}, σ = {sigma}"
+        spectra = lyaviz.observe(lyaviz.simulate(count, pixels=pixels), snr=snr, sigma=sigma)
+        few = spectra.flux[: max(1, 50_000 // pixels)]
+        paper = ("one roll per pixel", best_of(partial(rolled, few)))
+        baselines = {
+            "log": ("SciPy loop", best_of(partial(scipy_loop, few))),
+            "smoothed-log": ("SciPy loop", best_of(partial(scipy_loop, few, sigma))),
+            "cnn": paper,
+            "posterior": paper,
+        }
+        for method, (name, seconds) in baselines.items():
+            lyaviz.reconstruct(spectra[0], method)
+            ours = measure(partial(lyaviz.reconstruct, spectra, method))
+            yield Timing(method, "Python", case, *ours, name, seconds * count / len(few))
+
+
+def mocks_and_scores() -> Iterator[Timing]:
+    for scenario, counts in (("paper-tables", (1, 1000, 65_536)), ("survey", (1, 1000, 10_000))):
+        for count in counts:
+            case = f"{count:,} sightlines, {scenario}"
+            yield Timing(
+                "simulate", "Python", case, *measure(partial(lyaviz.simulate, count, scenario))
+            )
+            observe = partial(lyaviz.observe, lyaviz.simulate(count, scenario), scenario)
+            yield Timing("observe", "Python", case, *measure(observe))
+    spectra = lyaviz.observe(lyaviz.simulate(1000))
+    for method in ("cnn", "posterior"):
+        score = partial(lyaviz.score, lyaviz.reconstruct(spectra, method), spectra.truth)
+        yield Timing("score", "Python", f"1,000 sightlines, {method}", *measure(score))
+
+
+def training() -> Iterator[Timing]:
+    network, windows = networks.build(Settings()), torch.rand(10_000, 512)
+    optimizer = torch.optim.Adam(network.parameters())
+
+    def rolled_step():
+        optimizer.zero_grad()
+        network.layers(windows)["output"].square().mean().backward()
+        optimizer.step()
+
+    trainer = Trainer(Settings(mock_sightlines=1000))
+    trainer.step()
+    baseline = ("10,000 rolled samples", best_of(rolled_step, budget=4))
+    yield Timing("training step", "Python", "10,240 pixels", *measure(trainer.step, 30), *baseline)
+
+
+def commands() -> Iterator[Timing]:
+    def python(*words):
+        return partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
+
+    bare = ("an empty Python", best_of(python("-c", "")))
+    yield Timing("--help", "command", "", *measure(python("-m", "lyaviz", "--help")), *bare)
+    with tempfile.TemporaryDirectory() as folder:
+        for words in (
+            *(f"simulate {count}" for count in (1, 1000, 65_536)),
+            "evaluate --count 1000 --draws 1",
+            "evaluate --draws 1",
+            "train --steps 500 --mock-sightlines 4000",
+        ):
+            name, *options = words.split()
+            output = [] if name == "evaluate" else ["-o", f"{folder}/{name}.npz", "--overwrite"]
+            action = python("-m", "lyaviz", name, *options, *output)
+            yield Timing(name, "command", " ".join(options), *measure(action, 1))
+
+
+def speed() -> Iterator[Timing]:
+    for part in (methods, mocks_and_scores, training, commands):
+        yield from part()
