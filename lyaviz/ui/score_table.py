@@ -1,9 +1,11 @@
 """The table of scores, as HTML."""
 
+from html import escape
+
 import pandas as pd
 
 from lyaviz.methods import METHODS
-from lyaviz.plot.statistics import GROUPS, SCORES, name_of
+from lyaviz.plot.statistics import GROUPS, SCORES
 
 STYLE = """
 :host { overflow-x: auto; }
@@ -32,10 +34,10 @@ def score_table(scores: pd.DataFrame, published: pd.DataFrame | None = None) -> 
     columns = {name: label for section in _SECTIONS.values() for name, label in section.items()}
     theirs = (pd.DataFrame() if published is None else published).reindex_like(scores)
     top = "".join(f'<th colspan="{len(part)}">{title}</th>' for title, part in _SECTIONS.items())
-    labels = "".join(f"<th>{label.replace('<', '&lt;')}</th>" for label in columns.values())
+    labels = "".join(f"<th>{escape(label)}</th>" for label in columns.values())
     rows = "".join(
         f'<tr data-of="{method}"><th><i style="background:{METHODS[method].colour}"></i>'
-        f"{name_of(method)}</th>"
+        f"{method}<small>{escape(scores.at[method, 'note'])}</small></th>"
         + "".join(_cell(name, scores.at[method, name], theirs.at[method, name]) for name in columns)
         + "</tr>"
         for method in scores.index

@@ -234,6 +234,8 @@ class State(param.Parameterized):
         by_hand["masks"] = (
             tuple(map(tuple, np.atleast_2d(self.masks).tolist())) if self.masks else ()
         )
+        if self.dataset.has_truth:  # A given truth is smoothed already.
+            same["sigma"] = self.dataset.start.get("sigma", self.sigma)
         return Setup(self.dataset, self.sightline, Corrections(**by_hand), **same)
 
     @property

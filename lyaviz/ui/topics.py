@@ -56,7 +56,7 @@ class Content:
     charts: Mapping[str, Chart] = field(default_factory=dict)
     remark: str = ""
     table: str = ""
-    """HTML, made only from numbers and the methods' names."""
+    """HTML, in which all text is escaped."""
 
 
 @dataclass(frozen=True)
