@@ -31,6 +31,7 @@ def run(
         for chunk in _chunks(tasks):
             yield from process(chunk, job)
         return
+    _ = job.signature  # Its checksums are cached, and travel to the workers with it.
     with _workers(processes, scheduler) as (executor, count):
         # Checking in the workers starts them all at once, and spares this process the network.
         for started in [executor.submit(job.check) for _ in range(processes)]:
@@ -83,5 +84,10 @@ def _workers(processes: int, scheduler: str | None) -> Iterator[tuple[Executor, 
 def _start_worker() -> None:
     """Keep to one core, and end with the parent, even if that is killed outright."""
     os.environ["OMP_NUM_THREADS"] = "1"
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+        parent.join()
+        os._exit(1)

@@ -30,6 +30,8 @@ class Job:
     sigma: float | None = None
     weights: Path | None = None
     z_qso: float | None = None
+    own_redshifts_first: bool = False
+    """Use `z_qso` only for files that give no redshift."""
     catalog: Path | None = None
     wavelength_unit: str | None = None
     air: bool | None = None
@@ -105,7 +107,8 @@ def _read(task: Task, job: Job) -> _Ready:
         task.input, catalog=job.catalog, wavelength_unit=job.wavelength_unit, air=job.air
     )
     with Source(task.input).named():
-        forests, skipped = prepare_all(raws, job.z_qso, job.options)
+        own = job.own_redshifts_first and any(raw.z_qso for raw in raws)
+        forests, skipped = prepare_all(raws, None if own else job.z_qso, job.options)
     origin = {"input_sha256": _checksum(task.input), "job": job.signature}
     return _Ready(task, forests, describe(forests, skipped) | origin)
 

@@ -30,7 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--weights", type=Path, metavar="FILE", help="your own network, from lyaviz train")
 
     add = parser.add_argument_group("what a file may not say").add_argument
-    add("--z-qso", "-z", type=float, metavar="Z", help="the quasar's redshift")
+    add(
+        "--z-qso",
+        "-z",
+        type=float,
+        metavar="Z",
+        help="the quasar's redshift; with many files, that of those that give none",
+    )
     add("--catalog", type=Path, metavar="FILE", help="a table of ids or file names, and redshifts")
     add("--wavelength-unit", metavar="UNIT", help="Angstrom, nm or um")
     switch: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
@@ -54,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
     from lyaviz import batch, io
 
+    tasks, place = _tasks(args)
     options = io.Options(
         window=args.window,
         masks=args.mask,
@@ -67,17 +74,17 @@ def run(args: argparse.Namespace) -> int:
         sigma=args.sigma,
         weights=args.weights and args.weights.absolute(),
         z_qso=args.z_qso,
+        own_redshifts_first=len(tasks) > 1,
         catalog=args.catalog and args.catalog.absolute(),
         wavelength_unit=args.wavelength_unit,
         air=args.air,
         options=options,
         overwrite=args.overwrite,
     )
-    tasks, place = _tasks(args)
     tally, notes = Counter[str](), Counter[str]()
     outcomes = batch.run(tasks, job, args.jobs, args.scheduler)
-    # The bar is drawn only on a terminal, so that a log holds nothing but the failures.
-    for outcome in tqdm(outcomes, total=len(tasks), unit="file", disable=len(tasks) == 1 or None):
+    bar = {"unit": "file", "mininterval": 0.1 if sys.stderr.isatty() else 10}
+    for outcome in tqdm(outcomes, total=len(tasks), disable=len(tasks) == 1, **bar):
         for failure in outcome.failures:
             tqdm.write(f"lyaviz: {failure}", file=sys.stderr)
         tally.update(done=outcome.count, failed=len(outcome.failures), old=int(outcome.resumed))

@@ -58,6 +58,14 @@ def profile(offset_kms: Array, log_column: Array | float) -> Array:
     return np.exp(-np.minimum(_width(log_column) ** 2 / (offset_kms**2 + 1), 50))
 
 
+def agree(first: list[Absorber], second: list[Absorber]) -> bool:
+    """Whether two searches found the same absorbers, to within a bin and at the same strengths."""
+    return len(first) == len(second) and all(
+        a.log_column == b.log_column and abs(a.velocity - b.velocity) < _BIN_KMS
+        for a, b in zip(first, second, strict=True)
+    )
+
+
 def shadow(absorbers: list[Absorber], velocity: Array) -> tuple[Array, Array]:
     """The absorbers' joint transmission, kept above zero, and the pixels to mask."""
     shade = np.prod([one.transmission(velocity) for one in absorbers], axis=0)

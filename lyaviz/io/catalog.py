@@ -12,7 +12,7 @@ from lyaviz.io import columns, delimited, fitsfile, names
 from lyaviz.io.raw import Raw
 from lyaviz.io.source import FITS_MAGIC, FileError, Source, first_bytes
 
-_USUAL_NAME = re.compile(r"(?i)^(redrock|zbest|zpix|ztile|zall)|cat")
+_USUAL_NAME = re.compile(r"(?i)^(redrock|zbest|zpix|ztile|zall)|cat|redshift")
 
 
 class CatalogError(ValueError):
@@ -92,17 +92,16 @@ def joined(raws: list[Raw], catalog: Source, source: Source | None) -> list[Raw]
 
 
 def joined_from_neighbours(raws: list[Raw], source: Source) -> list[Raw]:
-    """Use the first catalogue beside a DESI coadd that lists any of its targets.
+    """Take a DESI coadd's redshifts from the catalogues beside it.
 
     Quasar catalogues come before redrock's output for this coadd, whose redshifts they refine.
     """
-    ending = source.name.partition("-")[2]
+    ending = source.stem.partition("-")[2]
     nearby = [s for s in source.neighbours() if source.uploads or has_usual_name(s)]
     fitted = [s for s in nearby if s.name.startswith(("redrock-", "zbest-"))]
-    others = [s for s in nearby if s not in fitted]
-    for catalog in (*others, *sorted(fitted, key=lambda s: not s.name.endswith(ending))):
+    own = [s for s in fitted if s.stem.endswith(ending)] or fitted[:1]
+    for catalog in [s for s in nearby if s not in fitted] + own:
         with suppress(FileError):
-            matched = joined(raws, catalog, source)
-            if any(raw.z_qso for raw in matched):
-                return matched
+            pairs = zip(raws, joined(raws, catalog, source), strict=True)
+            raws = [old if old.z_qso else new for old, new in pairs]
     return raws

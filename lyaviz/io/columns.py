@@ -103,7 +103,7 @@ class Columns:
             sigma[order] = noise.estimate(flux[order])
             notes.append(noise.NOTE)
         facts = {names.role(key): value for key, value in self.header.items()}
-        facts |= {role: _constant(row[role]) for role in PER_OBJECT if role in row}
+        facts |= {k: value for k in PER_OBJECT if k in row and (value := _constant(row[k]))}
         normalised = self.header.get("CONTNORM") is True or "transmission" in self.roles["flux"]
         return Raw(
             str(facts.get("id") or name),
@@ -164,7 +164,7 @@ def _by_object(data: dict[str, Array]) -> list[dict[str, Array]]:
 
 def _constant(values: Array) -> Any:
     """The one value that a column repeats, or gives once; None if it varies."""
-    distinct = set(values[(values == values) & (values != "")].tolist())
+    distinct = {value for value in np.ravel(values).tolist() if value == value and value != ""}
     return distinct.pop() if len(distinct) == 1 else None
 
 

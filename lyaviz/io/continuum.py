@@ -76,7 +76,9 @@ class Template:
             raise ValueError("the continuum fit is negative or zero: the forest has no flux")
         factor = self._solve(ratio / level, weight * level**2)
         fit = self.shape * level * factor
-        if (fit <= 0).any() or looks_empty(self.z, flux / fit, noise / fit, self.pixel_kms):
+        if (fit <= 0).any() or _overstated(flux, noise):
+            return fit
+        if looks_empty(self.z, flux / fit, noise / fit, self.pixel_kms):
             return fit
         step, weight = self._ceiling(flux / fit, noise / fit)
         return self.shape * level * self._solve(factor * (1 + step), weight)
@@ -87,7 +89,7 @@ class Template:
         modes[0] = 1
         precision, pull = (modes * weight) @ modes.T, modes @ (weight * (ratio - 1))
         prior = _SCATTER**2
-        prior[1] += (pull[1] / precision[1, 1] / 2) ** 2
+        prior[1] += max(pull[1] ** 2 / precision[1, 1] - 9, 0) / precision[1, 1]
         return 1 + np.linalg.solve(precision + np.diag(1 / prior), pull) @ modes
 
     def _ceiling(self, flux: Array, noise: Array) -> tuple[Array, Array]:
@@ -102,12 +104,19 @@ class Template:
         chi2 = miss**2 / variance
         share = np.exp(-0.5 * np.minimum(chi2 - chi2.min(axis=0), 60))
         score = (share * nodes * miss).sum(axis=0) / share.sum(axis=0) / variance
-        good = np.isfinite(noise)
         bound = 3 / np.sqrt(variance)  # against cosmic rays
         score, pattern = np.clip(score, -bound, bound), 1 / (variance + 0.03)
-        information = pattern * (score @ score) / pattern.sum()
-        step = np.divide(score, information, out=np.zeros(len(flux)), where=good & score.any())
-        return step, (information + 1e-9 * good) * min(self.pixel_kms / _CORRELATED_KMS, 1)
+        # The votes' scatter measures the information, which is at least that of the mean alone.
+        least = self.mean**2 / (variance + nodes.var(axis=0))
+        information = np.maximum(pattern * (score @ score) / pattern.sum(), least)
+        step = np.divide(score, information, out=np.zeros(len(flux)), where=np.isfinite(noise))
+        return step, information * min(self.pixel_kms / _CORRELATED_KMS, 1)
+
+
+def _overstated(flux: Array, noise: Array) -> bool:
+    """Whether the errors are far above the flux's scatter, which would misplace the ceiling."""
+    pulls = np.diff(flux, 2) / (noise[:-2] + noise[1:-1] + noise[2:] + 1e-300) * (3 / 6**0.5)
+    return bool(np.sum(pulls.clip(-9, 9) ** 2) < 0.25 * np.count_nonzero(pulls))
 
 
 def looks_empty(z: Array, flux: Array, noise: Array, pixel_kms: float) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 import numpy as np
@@ -115,24 +115,27 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
     words = _words(typical)
     first = next(row for row in data if _words(row[1]) <= words and len(row[1]) >= len(typical))
     above = [row for row in top if row[0] < first[0] and is_heading(row[1])]
-    # Of a real heading and a comment or title that could be one, take the one that fits.
-    fitting = [row for row in above if len(row[1]) == len(typical)] or above
+    # A comment or a title can look like a heading. A real one has a name for every column.
+    fitting = [row for row in above if len(row[1]) == len(typical)] or [
+        row for row in above if delimiter and not _COMMENT.match(lines[row[0] - 1])
+    ]
     start, heading = max(
         fitting, key=lambda row: sum(map(bool, row[1])), default=(first[0] - 1, [])
     )
     rows = [
         row
         for row in _rows(lines, delimiter, slice(start, None))
-        if row[1] != heading and not _COMMENT.match(lines[row[0] - 1])
+        if (line := lines[row[0] - 1])[0].isdigit()
+        or not (row[1] == heading or _COMMENT.match(line))
     ]
     begin = next(n for n, row in enumerate(rows) if is_data(row))
     end = len(rows) - next(n for n, row in enumerate(reversed(rows)) if is_data(row))
     width = len(heading or typical)
-    for line, cells in rows[begin:end]:
+    for number, cells in (row for row in rows[begin:end] if len(row[1]) != width):
         # Between spaces, a missing value would shift the rest; at the end, the file is cut short.
-        short = len(cells) < len(typical) and (delimiter is None or line == len(lines))
+        short = len(cells) < len(typical) and (delimiter is None or number == len(lines))
         if any(cells[width:]) or short:
-            raise ValueError(f"line {line} has {len(cells)} values for {width} columns")
+            raise ValueError(f"line {number} has {len(cells)} values for {width} columns")
     return Grid("\n".join(lines[:start]), heading, rows[0][1] if begin else [], rows[begin:end])
 
 
@@ -141,8 +144,12 @@ def _words(cells: list[str]) -> int:
 
 
 def _rows(lines: list[str], delimiter: str | None, part: slice) -> Iterator[Row]:
+    plain = re.compile(rf"\d[-+.\deE{re.escape(delimiter or ' ')}]*").fullmatch
     for index in range(len(lines))[part]:
         line = lines[index]
+        if plain(line):  # Nearly every line of a long file.
+            yield index + 1, line.split(delimiter)
+            continue
         if _COMMENT.match(line):
             line = re.sub(r"(?i)^[\s#%!/\\]*(col(umn)?s\s*:)?", "", line)
         cells = _split(line.partition(" # ")[0], delimiter)
@@ -161,6 +168,15 @@ def _split(line: str, delimiter: str | None) -> list[str]:
     else:
         cells = line.split(delimiter)
     return [cell.strip().strip("\"'") for cell in cells]
+
+
+def ecsv(lines: list[str]) -> Any:
+    """An astropy table, if the text is ECSV; otherwise None."""
+    if not lines or not lines[0].startswith("# %ECSV"):
+        return None
+    from astropy.table import Table  # Slow to load, and FITS files do not need it.
+
+    return Table.read(lines, format="ascii.ecsv")
 
 
 def table(lines: list[str]) -> dict[str, Array]:

@@ -42,5 +42,5 @@ def tables(hdus: fits.HDUList) -> list[Any]:
 
 def column_names(hdu: Any) -> list[str]:
     """A table's column names in upper case, without the cost of building its columns."""
-    count = hdu.header.get("TFIELDS", 0)
+    count = min(hdu.header.get("TFIELDS", 0), 999)
     return [str(hdu.header.get(f"TTYPE{n + 1}", "")).upper() for n in range(count)]

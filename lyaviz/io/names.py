@@ -28,6 +28,8 @@ _QUALIFIER = re.compile(
     r"obs(erved)?|vac(uum)?|air|opt|norm(ali[sz]ed)?|reduced|in|aa?|å|[aå]ng(st\w+)?|nm|[uµμ]m"
     r"|microns?"
 )
+# Words that show a name to be about something else.
+_OTHER = re.compile(r"z|redshift|wave\w*|lambda|sky|model|fit|bg|back\w*|id|ra|dec|mag|ratio|to")
 NOISE = ("ivar", "error", "variance")
 
 
@@ -37,7 +39,17 @@ def role(name: str) -> str | None:
     bare = re.sub(r"[(\[{/].*", "", bare)
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower())
     word = "".join(word for word in words if not _QUALIFIER.fullmatch(word))
-    return next((key for key, pattern in _ROLES.items() if re.fullmatch(pattern, word)), None)
+    for key, pattern in _ROLES.items():
+        if re.fullmatch(pattern, word):
+            return key
+    if not word and any(re.fullmatch(r"[aå]ngst\w+|å|nm", word) for word in words):
+        return "wavelength"
+    if any(_OTHER.fullmatch(word) for word in words):
+        return None
+    # A longer name, such as flux_error_cgs, goes by its telling word.
+    telling = [word for word in words if len(word) > 2]
+    keys = (*NOISE, "continuum", "flux")
+    return next((k for k in keys if any(re.fullmatch(_ROLES[k], w) for w in telling)), None)
 
 
 def roles(names: Iterable[str]) -> dict[str, str]:

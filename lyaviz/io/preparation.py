@@ -37,7 +37,8 @@ def extract(window: Window, pixel_kms: float) -> Forest:
     wavelength = resampling.wavelength(pixels.velocity)
     z, rest = wavelength / physics.LYA - 1, wavelength / (1 + window.z_qso)
     inside = (wavelength >= window.limits[0]) & (wavelength <= window.limits[1])
-    flux, noise = pixels.flux, _masked(pixels, wavelength, inside, options)
+    noise = _masked(pixels, wavelength, inside, options)
+    flux = np.where(np.isfinite(noise), pixels.flux, 0)
     if source is None:
         calibrated = any(unit in raw.unit for unit in ("erg", "Jy", "W"))
         alike = continuum.transmission_like(z[inside], flux[inside], noise[inside], pixel_kms)
@@ -53,11 +54,12 @@ def extract(window: Window, pixel_kms: float) -> Forest:
             raise ValueError("the continuum fit goes negative inside the forest")
         return np.abs(level)
 
-    level, found, shade, clear = unabsorbed(1.0, noise), [], np.ones(len(z)), noise
+    level, shade, clear = unabsorbed(1.0, noise), np.ones(len(z)), noise
+    found: list[absorbers.Absorber] = []
     # A strong absorber drags the first fit down and so looks weaker than it is: fit both again.
     for _ in range(_ROUNDS if options.find_absorbers and not raw.absorbers_masked else 0):
         latest = absorbers.find(pixels.velocity, z, flux / level, noise / level, pixel_kms)
-        if not latest or latest == found:
+        if not latest or absorbers.agree(latest, found):
             break
         found = latest
         shade, damped = absorbers.shadow(found, pixels.velocity)
@@ -123,6 +125,9 @@ def _near_forest(window: Window, given: Array | None, notes: list[str]) -> Pixel
         if not usable.any():
             raise ValueError("the continuum is negative or zero throughout the forest")
         noise, level = np.where(usable, noise, np.inf), filled(given[rows], usable)
+    if (wild := _wild(raw.flux[rows], noise)).any():
+        noise = np.where(wild, np.inf, noise)
+        notes.append("pixels far outside the range of any forest were masked")
     good = np.isfinite(noise)
     stated = level * np.nan if raw.resolution_kms is None else raw.resolution_kms[rows]
     known = good & (stated < np.inf) & ((stated > 0) | ~stated.any())
@@ -134,6 +139,15 @@ def _near_forest(window: Window, given: Array | None, notes: list[str]) -> Pixel
         resolution = np.minimum(window.sampling.width, RESOLUTION_KMS)
         notes.append(_NO_RESOLUTION)
     return Pixels(position, np.where(good, raw.flux[rows], 0), noise, resolution, level)
+
+
+def _wild(flux: Array, noise: Array) -> Array:
+    """Unflagged cosmic rays and fill values such as −999, which would ruin the continuum."""
+    sizes = np.abs(flux[np.isfinite(noise)])
+    if not len(sizes):
+        return np.zeros(len(flux), bool)
+    level = np.partition(sizes, rank := len(sizes) * 4 // 5)[rank]
+    return (flux > 12 * level + 8 * noise) | (flux < -2 * level - 8 * noise)
 
 
 def _masked(pixels: Pixels, wavelength: Array, inside: Array, options: Options) -> Array:
@@ -158,8 +172,8 @@ def _require_pixels(noise: Array, where: str = "") -> None:
 
 def _check(flux: Array, noise: Array, options: Options) -> None:
     good = np.isfinite(noise)
+    if np.mean((flux - 3 * noise)[good] > 2) > 0.25:
+        raise ValueError("its continuum lies far below its flux: check their units")
     typical, lowest = np.sort(noise)[(good.sum() - 1) // 2], scenarios.get("survey").snr_range[0]
     if typical * lowest > 0.9999 and not options.any_range:
         raise ValueError(f"its forest's S/N of {1 / typical:.2f} is below {lowest:g}")
-    if np.mean((flux - 3 * noise)[good] > 2) > 0.25:
-        raise ValueError("its continuum lies far below its flux: check their units")

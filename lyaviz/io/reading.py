@@ -63,7 +63,11 @@ def _main_file(files: list[Source]) -> Source:
 def _read(stream: IO[bytes], file: Source, axis: Axis, find_catalog: bool) -> list[Raw]:
     if not first_bytes(stream).startswith(FITS_MAGIC):
         lines = delimited.lines_of(stream)
-        return saved.read_text(lines) or text.read(lines).spectra(file.stem, axis)
+        table = delimited.ecsv(lines)
+        if table is not None and "LYAVIZ" in table.meta:
+            return saved.from_table(table, table.meta)
+        columns = text.read(lines) if table is None else objects.as_columns(table)
+        return columns.spectra(file.stem, axis)
     if axis == Axis() and (raws := sdss.read(stream)):
         return raws
     with fitsfile.opened(stream) as hdus:

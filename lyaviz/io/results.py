@@ -4,21 +4,22 @@ The table has a row per pixel. Its median and three bands hold the whole distrib
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from astropy.io import fits
-from astropy.table import Table
 from scipy.special import ndtri
 
 from lyaviz import __version__, physics
 from lyaviz.checks import Array
 from lyaviz.files import PathLike, atomic
-from lyaviz.io import fitsfile
-from lyaviz.io.source import FITS_MAGIC, Source, Uploads, first_bytes
+from lyaviz.io import delimited, fitsfile
+from lyaviz.io.source import FITS_MAGIC, MAX_BYTES, Source, Uploads, check_size, first_bytes
 from lyaviz.records import Quantiles, Reconstruction, Spectra
 from lyaviz.records.quantiles import KNOTS
 
@@ -29,7 +30,7 @@ _LEVELS = {
     **{"tau_lo68": 0.16, "tau_hi68": 0.84, "tau_lo95": 0.025, "tau_hi95": 0.975},
     **{"tau_lo997": 0.0015, "tau_hi997": 0.9985},
 }
-_UNITS = {"wavelength": "Angstrom", "resolution": "km / s"}
+_UNITS = {"wavelength": "Angstrom", "resolution": "km/s"}
 
 
 def check_suffix(path: PathLike) -> None:
@@ -94,7 +95,7 @@ class Saver:
         real = np.arange(full) < np.array(lengths)[:, None]
         columns = {
             "sightline": np.repeat(np.arange(len(ids), dtype=np.int32), lengths),
-            "id": np.repeat([name.encode("ascii", "backslashreplace") for name in ids], lengths),
+            "id": np.repeat([_cell(name) for name in ids], lengths),
             **{name: values[rows.start : rows.stop][real] for name, values in self.columns.items()},
         }
         provenance = {**meta, **self.facts, "ids": ids}
@@ -111,13 +112,22 @@ class Saver:
             if scratch.suffix.lower() == ".fits":
                 scratch.write_bytes(_fits_bytes(columns, header))
             else:
+                from astropy.table import Table
+
                 Table(columns, units=_UNITS, meta=header).write(scratch, format="ascii.ecsv")
+
+
+def _cell(name: str) -> bytes:
+    """An id in printable ASCII that a spreadsheet would not run. The provenance has it exactly."""
+    guard = "'" if re.match(r"\s*[=+@-](?!\d+$)", name) else ""
+    return (guard + name).encode("unicode_escape") or b"?"
 
 
 @lru_cache(maxsize=64)
 def _blank(dtype: np.dtype) -> tuple[str, str, np.dtype]:
     """astropy's primary header, table cards and stored row type for such a table."""
-    hdu = fits.table_to_hdu(Table(np.empty(0, dtype), units=_UNITS))
+    hdu = fits.BinTableHDU(np.empty(0, dtype))
+    hdu.header.update({f"TUNIT{hdu.columns.names.index(k) + 1}": u for k, u in _UNITS.items()})
     hdu.header.update(EXTNAME="TAU", LONGSTRN="OGIP 1.0")
     cards = hdu.header.tostring(endcard=False, padding=False)
     return fits.PrimaryHDU().header.tostring(), cards, hdu.columns.dtype.newbyteorder(">")
@@ -140,21 +150,22 @@ def _fits_bytes(columns: dict[str, Array], header: dict[str, Any]) -> bytes:
     return head + rows.tobytes() + bytes(-rows.nbytes % fitsfile.BLOCK)
 
 
-def read_provenance(path: PathLike) -> dict[str, Any]:
+@contextmanager
+def _saved(source: PathLike | Uploads) -> Iterator[tuple[Callable[[], Any], Mapping[str, Any]]]:
+    """A function that gives a saved file's table, and its header."""
+    with Source.all_of(source)[0].open() as stream:
+        if first_bytes(stream).startswith(FITS_MAGIC):
+            with fitsfile.opened(stream) as hdus:
+                yield lambda: hdus[-1].data, hdus[-1].header
+        else:
+            table = delimited.ecsv(stream.read().decode(errors="replace").splitlines())
+            yield lambda: table, {} if table is None else table.meta
+
+
+def read_provenance(source: PathLike | Uploads) -> dict[str, Any]:
     """How a saved reconstruction was made: its input, settings, method and weights."""
-    with Source.all_of(path)[0].open() as stream:
-        if not first_bytes(stream).startswith(FITS_MAGIC):
-            return _provenance(_ecsv(stream).meta)
-        with fitsfile.opened(stream) as hdus:
-            return _provenance(hdus[-1].header)
-
-
-def _ecsv(stream: Any) -> Table:
-    start = stream.read(7)
-    stream.seek(0)
-    return (
-        Table.read(stream.read().decode(), format="ascii.ecsv") if start == b"# %ECSV" else Table()
-    )
+    with _saved(source) as (_, header):
+        return _provenance(header)
 
 
 def _provenance(header: Mapping[str, Any]) -> dict[str, Any]:
@@ -167,20 +178,17 @@ def _provenance(header: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_reconstruction(source: PathLike | Uploads) -> tuple[Spectra, Reconstruction]:
     """The spectra and the result that `write_reconstruction` or `lyaviz reconstruct` saved."""
-    with Source.all_of(source)[0].open() as stream:
-        if not first_bytes(stream).startswith(FITS_MAGIC):
-            table = _ecsv(stream)
-            return from_table(table, table.meta)
-        with fitsfile.opened(stream) as hdus:
-            return from_table(hdus[-1].data, hdus[-1].header)
+    with _saved(source) as (table, header):
+        return from_table(table(), header)
 
 
 def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstruction]:
     meta = _provenance(header)
-    ids, lengths = meta.pop("ids"), np.bincount(table["sightline"])
+    ids, lengths = meta.pop("ids"), np.unique(table["sightline"], return_counts=True)[1]
     promised = [meta["forests"].get(name, {}).get("pixels", lengths.max()) for name in ids]
     if lengths.tolist() != promised:
         raise ValueError("truncated or edited: it no longer has a row for every pixel")
+    check_size(len(ids) * lengths.max() * table.dtype.itemsize, MAX_BYTES, "a padded batch")
     beyond = np.maximum(np.arange(lengths.max()) - lengths[:, None] + 1, 0)
     index = (np.cumsum(lengths) - lengths)[:, None] + np.arange(lengths.max()) - beyond
     data = {name: np.asarray(table[name])[index] for name in table.dtype.names}

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +19,9 @@ from lyaviz.files import PathLike
 
 MAX_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 2**30
+MAX_EXPANSION = 100  # Measured data never compress this well.
+_STRIDE = 2**26
+_UNPACKED = "a compressed file, once unpacked,"
 FITS_MAGIC = b"SIMPLE  ="
 
 Uploads = Mapping[str, bytes]
@@ -107,10 +111,9 @@ class Source:
             if unpack is None:
                 yield stream
                 return
+            check_size(size, MAX_UNPACKED_BYTES, _UNPACKED)
             with unpack(stream) as unpacked:
-                # Seeking discards what it unpacks, so a refusal costs no memory.
-                size = unpacked.seek(MAX_UNPACKED_BYTES + 1)
-                check_size(size, MAX_UNPACKED_BYTES, "a compressed file, once unpacked,")
+                _check_unpacked(unpacked, stream)
                 unpacked.seek(0)
                 yield BytesIO(unpacked.read())
 
@@ -122,9 +125,23 @@ class Source:
         return self.path.open("rb")
 
 
-def first_bytes(stream: IO[bytes], count: int = 16) -> bytes:
+def _check_unpacked(unpacked: IO[bytes], packed: IO[bytes]) -> None:
+    """Seeking discards what it unpacks, so a refusal costs no memory."""
+    for goal in count(_STRIDE, _STRIDE):
+        size = unpacked.seek(goal)
+        check_size(size, MAX_UNPACKED_BYTES, _UNPACKED)
+        if size < goal:
+            return
+        if size > MAX_EXPANSION * packed.tell():
+            raise ValueError(
+                f"too large: it unpacks to over {MAX_EXPANSION} times its size, "
+                f"and the limit for such a file is {_STRIDE // 2**20} MiB"
+            )
+
+
+def first_bytes(stream: IO[bytes], length: int = 16) -> bytes:
     stream.seek(0)
-    start = stream.read(count)
+    start = stream.read(length)
     stream.seek(0)
     return start
 

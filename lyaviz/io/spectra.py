@@ -2,8 +2,10 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from lyaviz.files import PathLike
 from lyaviz.io.forest import Forest, describe, stack
@@ -22,7 +24,7 @@ class SkippedWarning(UserWarning):
 
 def read_spectra(
     source: Any,
-    z_qso: float | None = None,
+    z_qso: Any = None,
     *,
     catalog: PathLike | None = None,
     wavelength_unit: str | None = None,
@@ -32,9 +34,10 @@ def read_spectra(
     """The normalised Lyα forests in `source`, as one padded batch that `posterior` accepts.
 
     `source` is a path, uploaded files as {name: bytes}, a specutils spectrum, a table, or
-    (wavelength, flux, error) as arrays or quantities. `z_qso` replaces the file's redshift, and
-    `catalog` is a table of ids and redshifts. `wavelength_unit` and `air` override what the file
-    says of its wavelengths. `lyaviz.io.Options` lists the other keywords.
+    (wavelength, flux, error) as arrays or quantities. `z_qso` replaces the file's redshift: one
+    value, one per spectrum, or {id: value}. `catalog` is a table of ids and redshifts.
+    `wavelength_unit` and `air` override what the file says of its wavelengths.
+    `lyaviz.io.Options` lists the other keywords.
 
     `meta["notes"]` tells what was assumed. Spectra that cannot be used are left out with a
     warning, and `meta["skipped"]` gives each one's cause.
@@ -53,16 +56,14 @@ def read_spectra(
 
 
 def prepare_all(
-    raws: Sequence[Raw], z_qso: float | None, options: Options
+    raws: Sequence[Raw], z_qso: Any, options: Options
 ) -> tuple[list[Forest], dict[str, str]]:
     """One file's usable forests on a common pixel, and the cause for each of the others."""
     origin = f"{raws[0].origin}: " if raws[0].origin else ""
-    if z_qso is not None and len({raw.z_qso for raw in raws} - {None}) > 1:
-        raise FileError(f"{origin}one z_qso cannot serve {len(raws)} quasars: give a catalog")
     windows, forests, skipped = [], [], {}
-    for raw in raws:
+    for raw, z in zip(raws, _redshifts(raws, z_qso, origin), strict=True):
         try:
-            windows.append(Window(raw, z_qso, options))
+            windows.append(Window(raw, z, options))
         except ValueError as error:
             skipped[raw.id] = str(error)
     pixel_kms = max((window.pixel_kms for window in windows), default=0.0)
@@ -76,6 +77,20 @@ def prepare_all(
     if not forests:
         raise FileError(f"{origin}none of its {len(raws)} spectra can be used: {_digest(skipped)}")
     return forests, skipped
+
+
+def _redshifts(raws: Sequence[Raw], z_qso: Any, origin: str) -> list[Any]:
+    """The user's redshift for each spectrum, or None."""
+    if isinstance(z_qso, Mapping):
+        by_id = {str(name): z for name, z in z_qso.items()}
+        return [by_id.get(raw.id) for raw in raws]
+    if np.ndim(z_qso) and len(z_qso) == len(raws):
+        return list(z_qso)
+    # Unnamed spectra in one file can be exposures of one quasar. A survey's targets cannot.
+    several = len({raw.z_qso for raw in raws}) > 1 or sum(raw.id.isdigit() for raw in raws) > 1
+    if np.ndim(z_qso) or (z_qso is not None and several):
+        raise FileError(f"{origin}it holds {len(raws)} quasars: give a redshift each, or a catalog")
+    return [z_qso] * len(raws)
 
 
 def _digest(skipped: dict[str, str]) -> str:

@@ -72,7 +72,8 @@ def simulate_quasar(
     if not _REDSHIFTS[0] <= checks.number("z_qso", z_qso) <= _REDSHIFTS[1]:
         raise ValueError("z_qso must lie between {:g} and {:g}".format(*_REDSHIFTS))
     rng = np.random.default_rng([checks.whole("seed", seed, 0), 4])
-    velocity = np.arange(*resampling.velocity(np.array(_RANGE)), physics.BOSS_PIXEL_KMS)
+    first, last = resampling.velocity(np.array(_RANGE))
+    velocity = np.arange(first, last, physics.BOSS_PIXEL_KMS)
     wavelength, pixels = resampling.wavelength(velocity), len(velocity)
     rest = wavelength / (1 + z_qso)
     forest = np.flatnonzero((rest > 1040) & (rest < 1200))

@@ -99,6 +99,7 @@ def _header_axis(header: Mapping[str, Any], pixels: int) -> tuple[Array, str]:
     if re.match(r"MULTISPE|.{4}-(?!LOG|WAV)\w|.{4}--", kind) or header.get("DC-FLAG", 0) > 1:
         raise ValueError(f"its wavelength solution ({kind}) is not linear or logarithmic")
     offset = step * (np.arange(pixels) + 1 - header.get("CRPIX1", 1))
-    if header.get("DC-FLAG") == 1 or (kind.endswith("LOG") and 2.5 < start < 5):
+    said_log = kind.endswith("LOG") or unit.lower().startswith("a")  # 3.5 Å must be a logarithm.
+    if header.get("DC-FLAG") == 1 or (said_log and 2.5 < start < 5):
         return start + offset, f"log {unit or 'Angstrom'}"
     return (start * np.exp(offset / start) if kind.endswith("-LOG") else start + offset), unit

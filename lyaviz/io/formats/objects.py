@@ -20,8 +20,8 @@ def as_columns(given: Any) -> Columns:
         if given.mask is not None:
             values["mask"] = given.mask
         header = dict(header.get("header", header))
-        if given.redshift:
-            header["REDSHIFT"] = float(given.redshift)
+        if z := float(given.redshift):
+            header["REDSHIFT"] = z
         if getattr(given.spectral_axis, "medium", None) == "air":
             header["AIRORVAC"] = "air"
     elif isinstance(given, Mapping) or hasattr(given, "columns"):

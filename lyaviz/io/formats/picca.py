@@ -64,7 +64,7 @@ def _forest(arrays: Mapping[str, Array], facts: Mapping[str, Any], number: int) 
         scale = data["CONT"] if "CONT" in data and "DIFF" not in data else 1
         sigma = noise_from_ivar(data["IVAR"] * scale**2)
     else:
-        sigma = noise.estimate(delta, pattern, _finest_variance(z, resolution or RESOLUTION_KMS))
+        sigma = noise.estimate(delta, pattern, _forest_variance(z, resolution or RESOLUTION_KMS))
         notes.append(noise.NOTE)
     mean = physics.mean_flux(z)
     name = next((facts[k] for k in ("LOS_ID", "THING_ID", "TARGETID") if k in facts), number)
@@ -80,12 +80,12 @@ def _forest(arrays: Mapping[str, Array], facts: Mapping[str, Any], number: int) 
     )
 
 
-def _finest_variance(z: Array, resolution_kms: float) -> float:
-    """The variance of δ between neighbouring pixels. It matters only in rebinned files."""
-    if len(z) < 2:
-        return 0.0
-    pixel_kms = physics.LIGHT_KMS * np.median(np.diff(np.log1p(z)))
-    # Sixth differences peak just below the Nyquist frequency, and see its alias just above.
-    k = np.array([0.85, 1.15]) * np.pi / pixel_kms
-    window = np.exp(-((k * resolution_kms) ** 2)) * np.sinc(k * pixel_kms / (2 * np.pi)) ** 2
-    return float(np.interp(k, *eboss.flux_power(z.mean())[:2]) @ window / pixel_kms)
+def _forest_variance(z: Array, resolution_kms: float) -> list[float]:
+    """What the forest adds to sixth differences of δ, at lags of one and two pixels."""
+    if len(z) < 2 or not (pixel_kms := physics.LIGHT_KMS * np.median(np.diff(np.log1p(z)))) > 0:
+        return [0.0, 0.0]
+    phase = np.linspace(0, 2 * np.pi, 64)  # Past π, the power is aliased.
+    k = phase / pixel_kms
+    power = np.interp(k, *eboss.flux_power(z.mean())[:2]) * np.exp(-((k * resolution_kms) ** 2))
+    power *= 2 * np.sinc(phase / (2 * np.pi)) ** 2 / pixel_kms
+    return [float(np.average(power, weights=np.sin(lag * phase / 2) ** 12)) for lag in (1, 2)]

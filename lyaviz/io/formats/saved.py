@@ -1,13 +1,12 @@
 """lyaviz's own output, read as input: the same forests, to reconstruct in another way."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from astropy.io import fits
-from astropy.table import Table
 
 from lyaviz.io import results
 from lyaviz.io.raw import Raw
-from lyaviz.records import Spectra
 
 
 def recognises(hdus: fits.HDUList) -> bool:
@@ -15,19 +14,11 @@ def recognises(hdus: fits.HDUList) -> bool:
 
 
 def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
-    return _raws(results.from_table(hdus[-1].data, hdus[-1].header)[0])
+    return from_table(hdus[-1].data, hdus[-1].header)
 
 
-def read_text(lines: list[str]) -> list[Raw] | None:
-    """The forests in a saved ECSV file; None for any other text."""
-    if not any(line.startswith("# - {LYAVIZ:") for line in lines[:100]):
-        return None
-    table = Table.read(lines, format="ascii.ecsv")
-    return _raws(results.from_table(table, table.meta)[0])
-
-
-def _raws(spectra: Spectra) -> list[Raw]:
-    raws = []
+def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
+    spectra, raws = results.from_table(table, header)[0], []
     for row, name in enumerate(spectra.ids or ()):
         facts = spectra.meta["forests"].get(name, {})
         real = row, slice(facts.get("pixels"))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from astropy.table import Table
 
 from lyaviz.checks import Array
 from lyaviz.io import delimited, names, noise
@@ -17,8 +16,6 @@ _FEWEST_ROWS = 50
 
 
 def read(lines: list[str]) -> Columns:
-    if lines and lines[0].startswith("# %ECSV"):
-        return objects.as_columns(Table.read(lines, format="ascii.ecsv"))
     grid = delimited.parse(lines, _is_heading, least=2)
     if not grid.heading:
         return _by_position(grid)
@@ -33,7 +30,8 @@ def read(lines: list[str]) -> Columns:
 
 
 def _is_heading(cells: list[str]) -> bool:
-    return len(cells) < 500 and names.is_spectrum(cell[:100] for cell in cells)
+    prose = len(cells) > 500 or any(re.fullmatch(r"and|vs\.?|versus|against|of", c) for c in cells)
+    return not prose and names.is_spectrum(cell[:100] for cell in cells)
 
 
 def _keywords(preamble: str) -> dict[str, Any]:
@@ -51,6 +49,8 @@ def _by_position(grid: Grid) -> Columns:
     if len(grid.rows) <= len(objects.ORDER) and len(first) >= _FEWEST_ROWS:  # A line per quantity.
         turned = zip(*(cells for _, cells in grid.rows), strict=False)
         grid = replace(grid, rows=[(line, list(cells)) for cells in turned])
+    elif [cell for cell in first if cell][:2] == ["0", "1"]:  # How pandas heads unnamed columns.
+        grid = replace(grid, rows=grid.rows[1:] or grid.rows)
     count = len(grid.rows)
     cells = [column for n in range(min(len(grid.rows[0][1]), 9)) if any(column := grid.column(n))]
     if cells[0] in ([str(n + start) for n in range(count)] for start in (0, 1)):

@@ -1,0 +1,100 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from astropy.table import Table
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lyaviz
+from lyaviz import io
+from tests import spectrum_files as files
+
+both_formats = pytest.mark.parametrize("suffix", ["fits", "ecsv"])
+
+
+@pytest.fixture(scope="module")
+def pair():
+    wavelength, flux, error = files.arrays()
+    rows = {"id": ["a", "b"], "z": [3.0, 2.2], "wave": wavelength, "flux": [flux] * 2, "err": error}
+    spectra = lyaviz.read_spectra(rows, masks=[(4300, 4320)])
+    return spectra, lyaviz.reconstruct(spectra)
+
+
+@both_formats
+def test_astropy_reads_the_table(tmp_path, pair, suffix):
+    spectra, result = pair
+    lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", spectra, result)
+    table = Table.read(path)
+    assert table["wavelength"].unit == "Angstrom" and table.meta["FORMATV"] == 1
+    first = table[table["id"] == "a"]
+    np.testing.assert_array_equal(first["mask"], spectra.mask[0])
+    np.testing.assert_array_equal(first["tau_hi68"], result.band(0.68)[1][0])
+    assert first["mask"].any() and len(table) - len(first) == (~spectra.mask[1]).sum()
+    provenance = io.read_provenance(path)
+    assert provenance["settings"]["masks"] == [[4300, 4320]]
+    assert "posterior-survey" in provenance["method_meta"]["weights"]
+    if suffix == "fits":
+        with fits.open(path) as hdus:
+            hdus.verify("exception")
+
+
+@both_formats
+def test_lyaviz_reads_back_the_whole_distribution_and_the_forests(tmp_path, pair, suffix):
+    spectra, result = pair
+    lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", spectra, result)
+    (saved, back), good = lyaviz.read_reconstruction(path), ~spectra.mask
+    np.testing.assert_array_equal(back.tau[good], result.tau[good])
+    np.testing.assert_allclose(back.quantile(0.3)[good], result.quantile(0.3)[good], rtol=1e-4)
+    for again in (saved, lyaviz.read_spectra(path)):
+        assert again.ids == spectra.ids
+        for name in ("flux", "noise", "mask", "wavelength"):
+            np.testing.assert_allclose(getattr(again, name), getattr(spectra, name), rtol=1e-6)
+
+
+def test_mocks_and_point_estimates(tmp_path):
+    spectra = lyaviz.observe(lyaviz.simulate(4, pixels=32))
+    lyaviz.write_reconstruction(tmp_path / "a.fits", spectra, lyaviz.reconstruct(spectra, "log"))
+    saved, back = lyaviz.read_reconstruction(tmp_path / "a.fits")
+    assert saved.periodic and saved.scenario == "paper-tables" and back.distribution is None
+    np.testing.assert_array_equal(saved.truth, spectra.truth)
+
+
+@given(name=st.text(max_size=90), suffix=st.sampled_from(["fits", "ecsv"]))
+def test_any_id_survives(tmp_path_factory, name, suffix):
+    spectra = lyaviz.Spectra([0.5] * 8, 0.1, 69, 3, ids=[name], meta={"input": name * 3})
+    path = tmp_path_factory.mktemp("ids") / f"tau.{suffix}"
+    lyaviz.write_reconstruction(path, spectra, lyaviz.reconstruct(spectra, "log"))
+    saved = lyaviz.read_reconstruction(path)[0]
+    assert saved.ids == (name,) and saved.meta["input"] == name * 3
+
+
+def test_nothing_is_overwritten_unasked(tmp_path, pair):
+    (path := tmp_path / "tau.fits").write_text("precious")
+    with pytest.raises(ValueError, match="already exists"):
+        lyaviz.write_reconstruction(path, *pair)
+    assert path.read_text() == "precious"
+    lyaviz.write_reconstruction(path, pair[0], replace(pair[1], note="new"), overwrite=True)
+    assert lyaviz.read_reconstruction(path)[1].note == "new"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@both_formats
+def test_format_version_1_opens(suffix):
+    path = Path(__file__).parents[1] / "saved" / f"reconstruction-v1.{suffix}"
+    spectra, result = lyaviz.read_reconstruction(path)
+    assert spectra.ids == ("simulated-0",) and result.method == "posterior"
+    assert spectra.shape == (1, 24) and (result.quantile(0.84) > result.tau).all()
+
+
+def test_later_versions_and_cut_files_are_refused(tmp_path, pair):
+    lyaviz.write_reconstruction(path := tmp_path / "tau.ecsv", *pair)
+    text = path.read_text()
+    path.write_text(text.replace("FORMATV: 1", "FORMATV: 2"))
+    with pytest.raises(ValueError, match="newer lyaviz"):
+        lyaviz.read_reconstruction(path)
+    path.write_text("\n".join(text.splitlines()[:-5]))
+    with pytest.raises(ValueError, match="truncated"):
+        lyaviz.read_reconstruction(path)
