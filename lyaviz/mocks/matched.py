@@ -14,6 +14,7 @@ from lyaviz.mocks.scaling import flux_scale
 from lyaviz.records import Spectra
 
 PIECE = 2**18  # pixels observed at a time
+MAX_PIXELS = 2**26
 _Z_STEP = 0.2
 _FOREST_VARIANCE = 0.1
 _FAR_APART = 1e3  # h⁻¹ Mpc
@@ -32,6 +33,8 @@ class MatchedMock:
     """
 
     def __init__(self, spectra: Spectra, sigma: float, count: int, seed: int) -> None:
+        if count * spectra.shape[1] > MAX_PIXELS:
+            raise ValueError(f"too large: the limit for a matched mock is {MAX_PIXELS:,} pixels")
         digest = blake2b(spectra.flux.data, digest_size=16).digest()
         self._entropy = [int.from_bytes(digest), seed]
         self._like, self._sigma = spectra, sigma

@@ -63,8 +63,12 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     snr = _log_uniform(rng, setting.snr_range, (1, 20) if survey else (2.2, 11), count)
     pattern = np.where(imperfect, instrument.noise_pattern(rng, *clean.shape), 1)
     noise = setting.signal / snr * pattern
-    flux = clean + noise * rng.standard_normal(clean.shape, np.float32)
-    speckle = rng.random(clean.shape, np.float32) < 0.4 * rng.random((count, 1)) * some(0.15)
+    unit = rng.standard_normal(clean.shape, np.float32)
+    if survey:  # Resampling, in a survey's pipeline or ours, correlates the noise of neighbours.
+        leak = 0.3 * rng.random((count, 1), np.float32) * some(0.4)
+        unit = (unit + leak * np.roll(unit, 1, axis=1)) / np.sqrt(1 + leak**2)
+    flux = clean + noise * unit
+    speckle = rng.random(clean.shape, np.float32) < 0.35 * rng.random((count, 1)) ** 2 * some(0.5)
     mask = imperfect & (instrument.gaps(rng, *clean.shape) | speckle)
     # Open ends, some of them early, as in a short forest.
     end = np.where(some(0.3), rng.integers(10, PIXELS, (count, 1)), PIXELS)

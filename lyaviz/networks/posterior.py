@@ -64,6 +64,13 @@ class Inputs:
         return replace(self, flux=flux, noise=noise, z=z, resolution_kms=resolution)
 
 
+def bridged(flux: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """Fill each masked pixel from its two neighbours; its noise stays huge if either is masked."""
+    masked = noise >= _MASKED
+    flux, noise = (v.where(~masked, (v.roll(1, 1) + v.roll(-1, 1)) / 2) for v in (flux, noise))
+    return flux, noise
+
+
 def _image(values: Tensor) -> Tensor:
     """(sightlines, positions, channels) as a channels-last image, the CPU's fastest layout."""
     return values[:, None].permute(0, 3, 1, 2)
@@ -135,13 +142,15 @@ class PosteriorNetwork(Network):
     def forward(self, flux: Tensor, noise: Tensor, settings: Tensor) -> tuple[Tensor, Tensor]:
         """(ln τ at the knots, denoised flux), without the left margin."""
         count, length = flux.shape
+        masked = noise >= _MASKED
+        flux, noise = bridged(flux, noise)
         weight = (1 + (noise / 0.3).square()).rsqrt()
         trust = 0.05 / (0.05 + noise)
         floor = noise + 0.01
         features = (
             (3 * (flux - 0.6) * weight).clamp(-6, 6),
             ((flux.clamp(0, 2) + floor) / ((1 - flux).clamp(0, 2) + floor)).log(),
-            2 * weight - 1,
+            2 * weight.masked_fill(masked, 0) - 1,
             3 * trust - 1,
         )
         grouped = [feature.view(count, -1, _GROUP) for feature in features]

@@ -13,7 +13,7 @@ from lyaviz import scenarios
 from lyaviz.mocks import simulate
 from lyaviz.networks import examples
 from lyaviz.networks.cnn_task import MOCK_SEEDS
-from lyaviz.networks.posterior import MARGIN, PosteriorNetwork
+from lyaviz.networks.posterior import MARGIN, PosteriorNetwork, bridged
 from lyaviz.records import Sightlines
 from lyaviz.records.quantiles import KNOTS, MEDIAN
 
@@ -73,8 +73,9 @@ class PosteriorTask:
                 variance = (knots[MEDIAN].clamp(max=4).exp() * spread).square()
                 typical = variance.view(_GROUPS, -1).mean(dim=1).repeat_interleave(count)[:, None]
                 weight *= (1 + (variance / typical).clamp(max=200)) / 2
-            noise = inputs[1][:, MARGIN:-MARGIN]
+            stated, noise = (n[:, MARGIN:-MARGIN] for n in (inputs[1], bridged(*inputs[:2])[1]))
             flux_weight = 0.1 / (0.5 * noise + 0.003).clamp(max=0.15) ** 2
+            flux_weight *= 1 + 2 * (stated > noise)  # Masked pixels are few, and hard.
         loss = (weight * pinball).mean() + (flux_weight * flux_error).mean()
         return loss, pinball.mean()
 
