@@ -4,12 +4,11 @@ from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
-import pandas as pd
 from astropy.io import fits
 from scipy.interpolate import CubicSpline
 
 import lyaviz
-from benchmarks.harness import DATA
+from benchmarks.harness import DATA, print_table
 from lyaviz import io
 from lyaviz.io.forest import stack
 from lyaviz.mocks.quasar import simulate_quasar
@@ -20,10 +19,8 @@ SURVEY_Z = (2.3, 3.5)
 
 
 def show(title: str, rows: list[dict]) -> None:
-    table = pd.DataFrame(rows)
-    print(f"\n{title}\n")
-    for cells in (table.columns, ["---"] * table.shape[1], *table.to_numpy(object)):
-        print("|", " | ".join(map(str, cells)), "|")
+    print(f"{title}\n")
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def quasars(z_range, snr, count, log_column=None):

@@ -34,43 +34,58 @@ def wavelength(velocity: Array | float) -> Array:
     return physics.LYA * np.exp(velocity / physics.LIGHT_KMS)
 
 
+class _Line(NamedTuple):
+    """Evenly spaced values, start + step × numbers, of which some may have been deleted."""
+
+    start: float
+    step: float
+    numbers: Array
+
+
+def _line(values: Array) -> _Line | None:
+    """Rounded or float32 wavelengths jitter, so number the pixels first, and then test a line."""
+    steps = np.diff(values)
+    typical = np.partition(steps, len(steps) // 4)[len(steps) // 4]
+    if steps.min() <= 0.5 * typical or typical <= 0:
+        return None
+    index = np.append(0, np.cumsum(np.rint(steps / steps[steps < 1.5 * typical].mean())))
+    centred = index - index.mean()
+    step = float(centred @ values / (centred @ centred))
+    start = float(values.mean() - step * index.mean())
+    straight = np.abs(values - start - step * index).max() < 0.12 * step
+    return _Line(start, step, index.astype(int)) if straight else None
+
+
 class Sampling:
     """How the pixels at some increasing velocities are laid out."""
 
     def __init__(self, position: Array) -> None:
-        steps = np.diff(position)
-        typical = float(np.partition(steps, len(steps) // 4)[len(steps) // 4])
-        self.position, self.index = position, None
-        if typical > 0:
-            # Rounded or float32 wavelengths jitter, so number the pixels, then test a line.
-            step = steps[np.abs(steps - typical) < 0.5 * typical].mean()
-            index = np.concatenate([[0], np.cumsum(np.rint(steps / step))])
-            centred = index - index.mean()
-            self.step = float(centred @ position / (centred @ centred))
-            self.start = position.mean() - self.step * index.mean()
-            straight = np.abs(position - self.start - self.step * index).max() < 0.12 * self.step
-            if straight and steps.min() > 0.5 * step:
-                self.index, self.width = index.astype(int), np.full(len(index), self.step)
-                return
-        if not (apart := steps > 1e-6).any():
-            raise ValueError("all of its wavelengths are the same")
-        local = median_filter(steps[apart], 15, mode="mirror")
-        self.width = np.interp(position, position[1:][apart], local)
+        self.position, self.uniform = position, _line(position)
+        if self.uniform:
+            self.width = np.full(len(position), self.uniform.step)
+        elif linear := _line(angstrom := wavelength(position)):
+            self.width = physics.LIGHT_KMS * linear.step / angstrom
+        else:
+            steps = np.diff(position)
+            if not (apart := steps > 1e-6).any():
+                raise ValueError("all of its wavelengths are the same")
+            local = median_filter(steps[apart], 15, mode="mirror")
+            self.width = np.interp(position, position[1:][apart], local)
 
     @property
     def natural_kms(self) -> float:
         """The pixel to use: the data's own if it is survey-like, and never a finer one."""
         widest = float(f"{self.width.max():.4g}")
-        keep = self.index is not None and widest >= FINEST_KMS
+        keep = self.uniform is not None and widest >= FINEST_KMS
         return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)
 
     def onto(self, pixel_kms: float, pixels: Pixels) -> Pixels:
-        if self.index is not None and abs(self.step / pixel_kms - 1) < 1e-3:
-            return self._restored(self.index, pixels)
+        if self.uniform and abs(self.uniform.step / pixel_kms - 1) < 1e-3:
+            return self._restored(*self.uniform, pixels)
         return self._averaged(pixel_kms, pixels)
 
-    def _restored(self, index: Array, pixels: Pixels) -> Pixels:
-        grid = self.start + self.step * np.arange(index[-1] + 1)
+    def _restored(self, start: float, step: float, index: Array, pixels: Pixels) -> Pixels:
+        grid = start + step * np.arange(index[-1] + 1)
         if len(grid) == len(index):
             return pixels._replace(velocity=grid)
         flux, noise = np.zeros(len(grid)), np.full(len(grid), np.inf)

@@ -101,7 +101,7 @@ def test_the_continuum_of_quasars_unlike_the_template():
 
 
 def test_overstated_errors_do_not_move_the_mean_flux():
-    spectra = read_spectra((W, F, 0.6 * C), 3.0)
+    spectra = read_spectra((W, F, 0.6 * C), 3.0, find_absorbers=False)
     assert np.mean(spectra.flux / physics.mean_flux(spectra.z)) == pytest.approx(1, abs=0.02)
 
 
@@ -151,6 +151,13 @@ def test_resampling_keeps_the_flux_and_the_information(step, seed):
     assert 0.75 < pulls.std() < 1.15
     inside = np.abs(wavelength - 4480) < 320
     assert np.sum(spectra.noise**-2.0) == pytest.approx(inside.sum() / 0.01**2, rel=0.02)
+
+
+def test_pixels_deleted_from_a_linear_grid_do_not_widen_the_rest():
+    wavelength = np.arange(4100, 4900, 0.8)
+    kept = wavelength[np.random.default_rng(0).random(len(wavelength)) < 0.5]
+    spectra = read_spectra((kept, 0.7 + 0 * kept, 0.1), 3.0)
+    assert spectra.pixel_kms == 69.03 and 0.3 < spectra.mask.mean() < 0.5
 
 
 def test_errors_that_shrink_in_troughs_do_not_darken_the_flux():

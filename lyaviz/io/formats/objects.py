@@ -24,13 +24,13 @@ def as_columns(given: Any) -> Columns:
             header["REDSHIFT"] = z
         if getattr(given.spectral_axis, "medium", None) == "air":
             header["AIRORVAC"] = "air"
-    elif isinstance(given, Mapping) or hasattr(given, "columns"):
-        values = {str(name): given[name] for name in getattr(given, "columns", given)}
     elif isinstance(given, np.ndarray) and given.dtype.names:
         values = {name: given[name] for name in given.dtype.names}
-    elif (
-        isinstance(given, tuple | list | np.ndarray) and np.iterable(given) and 2 <= len(given) <= 4
-    ):
+    elif isinstance(given, Mapping) or hasattr(given, "columns"):
+        values = {str(name): given[name] for name in getattr(given, "columns", given)}
+    elif isinstance(given, np.ndarray) and given.ndim == 2 and min(given.shape) <= len(ORDER):
+        values = dict(zip(ORDER, min(given, given.T, key=len), strict=False))
+    elif type(given) in (tuple, list) and len(given) <= len(ORDER):
         values = dict(zip(ORDER, given, strict=False))
     else:
         raise ValueError(

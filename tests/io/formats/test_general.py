@@ -141,6 +141,8 @@ def test_specutils(kind, power):
 def test_awkward_arrays_and_quantities():
     assert_same(((W * u.AA).to(u.nm), F.astype(">f4")[::-1].copy()[::-1], E.tolist()))
     assert_same([W.tolist(), np.rint(F * 1e5).astype(int), np.rint(E * 1e5).astype(int)])
+    assert_same(np.c_[W, F, E])
+    assert_same(files.table({"wave": W, "flux": F, "err": E}).data)
     hidden = np.arange(len(W)) == 400
     for flux in (np.ma.array(F, mask=hidden), Masked(F * u.adu, mask=hidden)):
         assert read_spectra(QTable({"wave": W, "flux": flux, "err": E}), 3.0).mask.sum() == 1
