@@ -3,8 +3,7 @@
 Public names load on first use, so importing the package costs almost nothing.
 """
 
-from importlib import import_module
-from typing import Any
+from lyaviz.lazy import exports
 
 __version__ = "0.1.0"
 
@@ -25,17 +24,5 @@ _HOMES = {
     "write_reconstruction": "io",
     "tau_distribution": "distribution",
 }
-_SUBPACKAGES = ("io", "methods", "metrics", "mocks", "networks", "plot", "ui", "unfolding")
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"lyaviz.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"lyaviz.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'lyaviz' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*_HOMES, *_SUBPACKAGES]
+_SUBPACKAGES = ("batch", "io", "methods", "metrics", "mocks", "networks", "plot", "ui", "unfolding")
+__getattr__, __dir__, __all__ = exports(__name__, _HOMES, _SUBPACKAGES)

@@ -48,6 +48,10 @@ class MatchedMock:
 
     def scale_for(self, mean_flux: float) -> float:
         """The factor on τ that gives `mean_flux` under `flux_weights`."""
+        if not 0 < mean_flux < 1:
+            raise ValueError(
+                f"no mock can match a mean flux of {mean_flux:.3g}: it must be in (0, 1)"
+            )
         tau = self._tau[: max(1, 16 * PIECE // self._tau.shape[1])]
         if self._like.scenario == "paper-tables":
             tau = grid.smooth(tau, self._sigma)
