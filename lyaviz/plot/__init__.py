@@ -3,8 +3,7 @@
 Names load on first use: the apps draw the same charts without importing HoloViews.
 """
 
-from importlib import import_module
-from typing import Any
+from lyaviz import lazy
 
 _HOMES = {
     "sightline": "figures",
@@ -23,14 +22,4 @@ _HOMES = {
     "learning_curve": "learning",
     "save": "static",
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"lyaviz.plot.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'lyaviz.plot' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return list(_HOMES)
+__getattr__, __dir__, __all__ = lazy.exports(__name__, _HOMES)

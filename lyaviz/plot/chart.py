@@ -84,7 +84,7 @@ def padded(values: ArrayLike, log: bool = False, margin: float = 0.05) -> Limits
         return 10**low, 10**high
     drawable = drawable[np.isfinite(drawable)]
     low, high = (drawable.min(), drawable.max()) if drawable.size else (0, 1)
-    room = margin * (high - low) or 0.5
+    room = margin * (high - low) if high > low else 0.5
     return float(low - room), float(high + room)
 
 

@@ -44,7 +44,7 @@ def architecture(window: Array, activations: Mapping[str, Array], height: int = 
     layers["output"] = points(0, 0.15, colour=colour, width=3)
     layers["value"] = text(0, -0.25, f"τ = {activations['output']:.2f}", colour=colour, width=2.2)
     return Chart(
-        layers, "Inside the network, for the marked pixel", xlim=(-0.51, 0.51),
+        layers, "At the marked pixel", xlim=(-0.51, 0.51),
         ylim=(-0.55, top + 0.75), xticks={}, yticks={**names, 0: "output"}, height=height,
         zoom=False,
     )  # fmt: skip
@@ -69,10 +69,12 @@ def loss_chart(
         x, y = ([point[key] for point in known] for key in ("step", part))
         layers[part] = line(x, y, colour=colour, width=width, label=part)
     layers["latest"] = points(x[-1:], y[-1:], colour=colour)
+    # The first few losses are far larger than the rest, and would flatten them.
+    top = 3 * (baseline or (np.median(y) if y else 0.3))
+    top = max(top, 1.1 * min(y, default=0))
     return Chart(
-        layers, xlabel="training step", ylabel="loss", xlim=(0, steps), logy=True, height=height,
-        zoom=False,
-    )  # fmt: skip
+        layers, "", "training step", "loss", (0, steps), (0, top), height=height, zoom=False
+    )
 
 
 def learning_curve(network: Any) -> Any:

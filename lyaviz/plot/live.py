@@ -62,7 +62,7 @@ class LiveFigure:
         if chart.readout:
             plot.model.add_tools(models.CrosshairTool(overlay=self._crosshair, visible=False))
         if on_tap := self._on_tap:
-            plot.model.on_event(Tap, lambda event: on_tap(event.x, event.y))  # type: ignore
+            plot.model.on_event(Tap, lambda event: on_tap(event.x, event.y))
         return plot
 
 
@@ -124,7 +124,7 @@ class LivePlot:
         if fixed:
             axis.ticker = models.FixedTicker()
         else:
-            axis.ticker.desired_num_ticks = 4 if dimension else 5  # type: ignore[attr-defined]
+            axis.ticker.desired_num_ticks = 4 if dimension else 5
             if log:
                 axis.formatter = models.LogTickFormatter(min_exponent=4)
         self.model.add_layout(axis, side)
@@ -183,7 +183,7 @@ class LivePlot:
         if layer.kind == "image" and changed not in ([], ["image"]):
             changed = list(data)
         if changed:
-            source.data.update({column: data[column] for column in changed})  # type: ignore
+            source.data.update({column: data[column] for column in changed})
 
     def _list_on_hover(self, chart: Chart) -> None:
         listed = {

@@ -12,23 +12,31 @@ from lyaviz.plot.chart import COLUMNS, LOG_FLOOR, Chart, Layer
 from lyaviz.plot.style import ramp
 
 FORMATS = ("png", "svg", "pdf")
+_BACKENDS = ("bokeh", "matplotlib")
 _WIDTH = 700  # screen pixels, which become hundredths of an inch on paper
 
 
 def holoviews(*charts: Chart, columns: int = 1, width: int = _WIDTH) -> hv.Overlay | hv.Layout:
     """One chart as an overlay, or several as a layout with `columns` side by side."""
     current = hv.Store.current_backend if hv.Store.renderers else "bokeh"
-    for backend in ("bokeh", "matplotlib"):
+    for backend in _BACKENDS:
         hv.renderer(backend)
     hv.Store.set_current_backend(current)
     overlays = [_overlay(chart, width // columns) for chart in charts]
     if len(overlays) == 1:
         return overlays[0]
-    layout = hv.Layout(overlays).cols(columns)
-    return layout.opts(
-        sublabel_format="", fig_inches=width / columns / 100, vspace=0.25, hspace=0.3,
-        aspect_weight=1, backend="matplotlib",
-    )  # fmt: skip
+    stacked = columns == 1 and len({chart.xlabel for chart in charts}) == 1
+    for overlay in overlays[:-1] * stacked:
+        for backend in _BACKENDS:
+            overlay.opts(xaxis="bare", backend=backend)
+    legends = any(c.legend and each.label for c in charts for each in c.layers.values())
+    paper = {
+        "fig_inches": width / columns / 80,
+        "aspect_weight": 1,
+        "vspace": 0.12 if stacked else 0.5,
+        "hspace": 1.3 if legends else 0.45,
+    }
+    return hv.Layout(overlays).cols(columns).opts(sublabel_format="", **paper, backend="matplotlib")
 
 
 def save(figure: Any, path: PathLike, overwrite: bool = False) -> None:
@@ -46,8 +54,8 @@ def write(figure: Any, file: IO[bytes], kind: str) -> None:
 
 def _overlay(chart: Chart, width: int) -> hv.Overlay:
     # HoloViews links the axes of figures that share a dimension, so name each after its label.
-    x, y = chart.xlabel or "x", chart.ylabel or "y"
-    elements = [_element(layer, chart, x, y + " " * (x == y)) for layer in chart.layers.values()]
+    x, y = f"x: {chart.xlabel}", f"y: {chart.ylabel}"
+    elements = [_element(layer, chart, x, y) for layer in chart.layers.values()]
     shared: dict[str, Any] = {
         "title": chart.title,
         "xlabel": chart.xlabel,
@@ -56,21 +64,22 @@ def _overlay(chart: Chart, width: int) -> hv.Overlay:
         "ylim": chart.limits("y"),
         "logx": chart.logx,
         "logy": chart.logy,
-        "show_legend": chart.legend,
     }
     for axis, ticks in (("x", chart.xticks), ("y", chart.yticks)):
         if ticks is not None:
             shared |= {f"{axis}ticks": list(ticks.items())} if ticks else {f"{axis}axis": None}
-    return (
-        hv.Overlay(elements)
-        .opts(**shared, frame_width=width, frame_height=chart.height, backend="bokeh")
-        .opts(legend_position="right", backend="bokeh")
-        .opts(**shared, aspect=width / chart.height, fig_inches=width / 100, backend="matplotlib")
-        .opts(
-            legend_opts={"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False},
-            fontsize={"legend": 8, "title": 11},
-            backend="matplotlib",
+    overlay = hv.Overlay(elements)
+    # An overlay's own options are lost when it is multiplied, but those of its elements are not.
+    for each in (*elements[:1], overlay):
+        each.opts(**shared, frame_width=width, frame_height=chart.height, backend="bokeh")
+        each.opts(
+            **shared, aspect=width / chart.height, fig_inches=width / 100, backend="matplotlib"
         )
+    return overlay.opts(legend_position="right", show_legend=chart.legend, backend="bokeh").opts(
+        legend_opts={"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False},
+        show_legend=chart.legend,
+        fontsize={"legend": 8, "title": 11},
+        backend="matplotlib",
     )
 
 
@@ -91,12 +100,13 @@ def _element(layer: Layer, chart: Chart, x: str, y: str) -> hv.Element:
             element = hv.Curve(values, x, y, label=label)
         case "segments":
             element = hv.Segments(values, corners, label=label)
-        case "level":
-            element = hv.HLines(values, y, label=label)
-        case "upright":
-            element = hv.VLines(values, x, label=label)
+        case "level" | "upright":  # hv.HLines would relabel a layout's first axes in Matplotlib.
+            across, up = ([data[a]] * 2 if a in data else chart.limits(a) for a in "xy")
+            ends = np.broadcast_arrays(across[0], up[0], across[1], up[1])
+            element = hv.Segments(tuple(ends), corners, label=label)
         case "band":
             element = hv.Area(values, x, [y, "top"], label=label)
+            paper["color"] = colour
         case "boxes":
             sides = tuple(data[side] for side in ("left", "bottom", "right", "top"))
             element = hv.Rectangles(sides, corners, label=label)
@@ -114,9 +124,9 @@ def _element(layer: Layer, chart: Chart, x: str, y: str) -> hv.Element:
             return element.opts(**bokeh, backend="bokeh").opts(color=colour, backend="matplotlib")
         case _:
             rows, count = data["image"].shape
-            across = _edges(data["left"], data["right"], count, chart.logx)
-            up = _edges(data["bottom"], data["top"], rows, chart.logy)
-            element = hv.QuadMesh((across, up, data["image"] / 255), [x, y], "density")
+            xs = _edges(data["left"], data["right"], count, chart.logx)
+            ys = _edges(data["bottom"], data["top"], rows, chart.logy)
+            element = hv.QuadMesh((xs, ys, data["image"] / 255), [x, y], "density")
             shades = {"cmap": ramp(colour), "clim": (0, 1)}
             return element.opts(**shades, backend="bokeh").opts(**shades, backend="matplotlib")
     common = {"alpha": layer.alpha, "show_legend": bool(label)}

@@ -1,7 +1,6 @@
 """Panel views, for a page or a notebook. Names load on first use."""
 
-from importlib import import_module
-from typing import Any
+from lyaviz import lazy
 
 _HOMES = {
     "Explorer": "explorer",
@@ -21,14 +20,4 @@ _HOMES = {
     "EstimatePanel": "unfolding",
     "ConvergencePanel": "unfolding",
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"lyaviz.ui.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'lyaviz.ui' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return list(_HOMES)
+__getattr__, __dir__, __all__ = lazy.exports(__name__, _HOMES)

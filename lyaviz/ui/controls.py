@@ -39,7 +39,7 @@ _UPLOAD_HELP = (
 _METHODS_STYLE = """
 .bk-input-group { display: flex; flex-flow: row wrap; gap: 2px 0; height: auto; }
 label { display: flex; align-items: center; flex: 1 0 50%; cursor: pointer; }
-label input { margin: 0 3px 0 0 !important; top: 0 !important; }
+label input[type=checkbox] + span { top: 0; margin-left: 6px; }
 """ + "".join(
     f"label:nth-of-type({place}) input {{ accent-color: {method.colour}; }}"
     for place, method in enumerate(METHODS.values(), 1)
@@ -51,20 +51,20 @@ class DataControls(View):
 
     def build(self) -> pn.Column:
         state, select = self.state, pn.widgets.Select
-        self._reader = Latest(self._opened)
+        self._reader, self._upload = Latest(self._opened), Upload(self._read, self._refuse)
         self._map = ChartPane(on_tap=self._pick_on_map)
         self._mapped: Any = None
+        self._saturation: Any = None
         self._rows = {
             "scenario": control(select, state.param.scenario, label=""),
             "rescale": control(
                 pn.widgets.Toggle, state.param.rescale, label="Rescale to the observed mean flux"
             ),
         }
-        number = pn.widgets.IntInput.from_param(
-            state.param.sightline, description=None, label="", width=72, margin=(4, 0, 4, 6)
-        )
+        self._number = pn.widgets.IntInput(start=0, width=72, margin=(4, 0, 4, 6))
+        self._number.param.watch(self._pick, "value")
         self._named = pn.widgets.Select(**stretched({}))
-        self._named.param.watch(self._pick_by_name, "value")
+        self._named.param.watch(self._pick, "value")
         self._names = explained(self._named, "Pick among the spectra by name.")
         self._saturated = explained(
             button("Most saturated", self._pick_most_saturated),
@@ -78,7 +78,7 @@ class DataControls(View):
             self._names,
             explained(
                 _row(
-                    number,
+                    self._number,
                     button("‹", partial(self._step, -1), **small),
                     button("›", partial(self._step, 1), **small),
                     button("Random", self._pick_at_random),
@@ -95,7 +95,7 @@ class DataControls(View):
         return card(
             control(select, state.param.source, label=""),
             *self._rows.values(),
-            explained(Upload(self._read, self._refuse), _UPLOAD_HELP),
+            explained(self._upload, _UPLOAD_HELP),
             note(state.param.message, "error"),
             self._shipped,
             self._picker,
@@ -105,18 +105,19 @@ class DataControls(View):
 
     def _refresh(self, *_: Any) -> None:
         state, setup = self.state, self.state.setup
-        if (now := (setup.subject, state.scenario, state.weights)) == self._mapped:
+        if (now := (setup.subject, state.scenario, state.z, state.weights)) == self._mapped:
             return
         self._mapped = now
         for name, row in self._rows.items():
             row.visible = name in state.dataset.controls(state.scenario)
         self._picker.visible = self._count > 1
+        self._number.param.update(end=self._count - 1, value=state.sightline)
         self._shipped.visible = state.weights is not None
         if state.weights is not None:
-            self._shipped.label = f"Your {state.weights.settings.method}: back to the shipped one"
-        saturation = state.dataset.saturation(setup)
+            self._shipped.label = f"Back to the shipped {state.weights.settings.method}"
+        saturation = self._saturation = state.dataset.saturation(setup)
         on_grid = saturation is not None and saturation.ndim == 2 and min(saturation.shape) > 1
-        self._map.object = grid_map(saturation, state.sightline) if on_grid else None
+        self._map.object = grid_map(self._saturation, state.sightline) if on_grid else None
         self._saturated.visible = saturation is not None
         if state.dataset is not self._listed:
             self._listed, names = state.dataset, state.dataset.names()
@@ -126,9 +127,9 @@ class DataControls(View):
             self._named.value = state.sightline
         self._names.visible = bool(self._named.options)
 
-    def _pick_by_name(self, event: Any) -> None:
+    def _pick(self, event: Any) -> None:
         if event.new is not None:
-            self.state.sightline = event.new
+            self.state.sightline = int(np.clip(event.new, 0, self._count - 1))
 
     @property
     def _count(self) -> int:
@@ -141,10 +142,10 @@ class DataControls(View):
         self._step(int(np.random.default_rng().integers(1, max(self._count, 2))))
 
     def _pick_most_saturated(self) -> None:
-        self.state.sightline = int(np.argmax(self.state.dataset.saturation(self.state.setup)))
+        self.state.sightline = int(np.argmax(self._saturation))
 
     def _pick_on_map(self, x: float, y: float) -> None:
-        shape = self.state.dataset.saturation(self.state.setup).shape
+        shape = self._saturation.shape
         self.state.sightline = int(np.ravel_multi_index((round(y), round(x)), shape, mode="clip"))
 
     def _read(self, files: dict[str, bytes]) -> None:
@@ -157,7 +158,10 @@ class DataControls(View):
         if isinstance(found, ValueError):
             self._refuse(str(found))
         elif isinstance(found, opening.Dataset):
-            self.state.load(found)
+            if reason := self._upload.unpacked(found.nbytes):
+                self._refuse(f"{found.name}: once read, {reason}")
+            else:
+                self.state.load(found)
         else:
             methods = list({*self.state.methods, found.settings.method})
             self.state.param.update(weights=found, methods=methods, message="")
@@ -168,7 +172,7 @@ class Controls(View):
 
     def build(self) -> pn.Column:
         state, of = self.state, self.state.param
-        self._rows = {
+        self._rows: dict[str, Any] = {
             "snr": ladder_slider(of.snr, SNR_RUNGS),
             "sigma": slider(of.sigma, format="0.[0]"),
             "z": slider(of.z, format="0.0"),

@@ -15,6 +15,7 @@ from lyaviz.plot.along import SATURATED_FLUX
 from lyaviz.records import Sightlines, Spectra
 
 SAMPLE_PIXELS = 256 * 512
+MAX_PIXELS = 500_000
 MOCK_SEED = 2021  # No network was trained or validated on it.
 _SURVEY_CHOICES = 16  # few, so that they can be drawn again while z is dragged
 
@@ -61,9 +62,18 @@ class Setup:
         return self.dataset, self.row, self.scenario == "survey"
 
 
+def check_length(pixels: int, name: str) -> None:
+    if pixels > MAX_PIXELS:
+        raise ValueError(
+            f"{name}: {pixels:,} pixels a sightline is past the explorer's limit of {MAX_PIXELS:,}"
+        )
+
+
 class Dataset:
     name = ""
     has_truth = True
+    nbytes = 0
+    """About how much memory it holds."""
     start: dict[str, Any] = {}  # noqa: RUF012
     """The settings that suit it when it is opened."""
 
@@ -93,10 +103,9 @@ class Dataset:
 class Simulation(Dataset):
     """True τ, observed anew at every setting."""
 
-    def __init__(
-        self, lines: Sightlines, name: str = "your sightlines", rescale: bool = False
-    ) -> None:
-        self._lines, self.name = lines, name
+    def __init__(self, lines: Sightlines, name: str = "sightlines", rescale: bool = False) -> None:
+        check_length(lines.shape[1], name)
+        self._lines, self.name, self.nbytes = lines, name, lines.tau.nbytes
         fine = lines.pixel_kms < scenarios.SURVEY_PIXEL_RANGE[0]
         self.start = {"scenario": "survey" if fine else "paper-tables", "rescale": rescale}
 
@@ -180,7 +189,8 @@ class Mock(Simulation):
 class Observed(Dataset):
     """Normalised spectra, as they were given."""
 
-    def __init__(self, spectra: Spectra, name: str = "your spectra") -> None:
+    def __init__(self, spectra: Spectra, name: str = "spectra") -> None:
+        check_length(spectra.shape[1], name)
         self._spectra, self.name, self.has_truth = spectra, name, spectra.truth is not None
         self.start = {"scenario": spectra.scenario, "sigma": default_sigma(spectra)}
         if spectra.wavelength is not None:

@@ -40,8 +40,8 @@ class Explorer(State, pn.viewable.Viewer):
     def _layout(self) -> pn.Row:
         buttons, of = pn.widgets.RadioButtonGroup, self.param
         self._title = note(kind="title")
-        self._tabs = control(buttons, of.panel, stylesheets=[_TABS])
-        self._pixel = slider(of.pixel, end=1)
+        self._tabs: Any = control(buttons, of.panel, stylesheets=[_TABS])
+        self._pixel: Any = slider(of.pixel, end=1)
         display = [
             control(buttons, of.unit, sizing_mode=None),
             control(pn.widgets.Toggle, of.log_tau, label="log τ", sizing_mode=None),
@@ -49,22 +49,23 @@ class Explorer(State, pn.viewable.Viewer):
         for row in display:
             row.sizing_mode = None
         self._title.styles = {"flex": "1 1 330px", "align-self": "center"}
-        download = saving.downloader(self._snapshot, lambda why: setattr(self, "message", why))
+        unsaved = note(kind="error")
+        download = saving.downloader(self._snapshot, unsaved)
         toolbar = flow(self._title, *display, download, gap=4)
         main = pn.Column(
-            card(toolbar, self._sightline.figure, basis=None),
+            card(toolbar, unsaved, self._sightline.figure, basis=None),
             card(self._tabs, self._pixel, TopicPanel(self), basis=None),
-            styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
+            styles={"flex": "1000 1 560px", "min-width": "0", "gap": "8px"},
             sizing_mode="stretch_width",
         )
         controls = Controls(self).__panel__()
         controls.append(self._sightline.refusals)
-        side = flow(DataControls(self), controls)
+        side = flow(DataControls(self), controls, gap=8)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
         self._suited: Any = None
         self.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
-        return flow(side, main)
+        return flow(side, main, gap=8)
 
     def _refresh(self, *_: Any) -> None:
         try:

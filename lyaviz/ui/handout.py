@@ -45,7 +45,7 @@ def handout(question: Question, topic: str, zoom: list[Chart] | None = None) -> 
         replace(question, setup=replace(setup, snr=snr), methods=tuple(METHODS)) for snr in steps
     ]
     stacks = [sightline_charts(Analysis(each.setup), each) for each in questions]
-    answers = [attempt(lambda each=each: TOPICS[topic].checked(each)) for each in questions]
+    answers = [attempt(partial(TOPICS[topic].checked, each)) for each in questions]
     contents = [each if isinstance(each, Content) else Content() for each in answers]
 
     sheet = _Sheet(steps.index(setup.snr), on)
@@ -104,7 +104,7 @@ class _Sheet:
             for name, renderer in plot.renderers.items():
                 renderer.visible = True
                 source, layers = renderer.data_source, [chart.layers.get(name) for chart in charts]
-                empty = {column: [] for column in source.data}
+                empty: dict[str, Any] = {column: [] for column in source.data}
                 steps = [glyphs.columns(layer) if layer else empty for layer in layers]
                 source.data = steps[self.now]
                 self._changes.append((source, "data", steps))

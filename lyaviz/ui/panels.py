@@ -18,6 +18,7 @@ from lyaviz.ui.topics import TOPICS, Content, Question
 from lyaviz.ui.widgets import CELL, flow, note
 
 _QUIET = 0.04  # seconds without a change before the many-sightline work starts
+_FADE = ":host(.waiting) { opacity: 0.4; transition: opacity 0.3s 0.5s; }"  # if it is long stale
 
 
 class View(pn.viewable.Viewer):
@@ -96,6 +97,7 @@ class TopicPanel(View):
         self._table = pn.pane.HTML(stylesheets=[score_table.STYLE], disable_math=True, margin=0)
         self._table.styles = {"flex": "5 1 590px", "min-width": "0"}
         self._row, self._remark = flow(gap=0), note()
+        self._row.stylesheets = [_FADE]
         self._latest = Latest(self._show, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)
@@ -107,12 +109,13 @@ class TopicPanel(View):
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:
             self._asked = topic, question
+            self._row.css_classes = ["waiting"]
             self._latest.request(partial(TOPICS[topic].checked, question))
 
     def _show(self, content: Content | ValueError) -> None:
         if isinstance(content, ValueError):
             content = Content(remark=f"Nothing to show: {content}.")
-        self.content = content
+        self.content, self._row.css_classes = content, []
         for name, chart in content.charts.items():
             if name in self._panes:
                 self._panes[name].object = chart

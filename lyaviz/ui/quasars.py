@@ -8,7 +8,7 @@ from typing import Any
 
 from lyaviz.checks import Array
 from lyaviz.records import Spectra
-from lyaviz.ui.datasets import CORRECTIONS, Dataset, Setup
+from lyaviz.ui.datasets import CORRECTIONS, Dataset, Setup, check_length
 
 # (z_qso, S/N, log₁₀ of a damped absorber's column or None)
 _BUILT_IN = ((3.2, 6, 20.6), (2.7, 12, None), (3.6, 3, None), (4.2, 8, 21.0), (2.9, 1.5, None))
@@ -21,7 +21,8 @@ class Quasars(Dataset):
         if z_qso is not None and len(raws) > 1:
             raise ValueError(f"{name} holds {len(raws)} spectra, which one redshift cannot fit")
         self._raws = raws if z_qso is None else [raws[0].relabelled(z_qso=z_qso)]
-        self.name = name
+        check_length(max(len(raw.flux) for raw in raws), name)
+        self.name, self.nbytes = name, sum(4 * raw.flux.nbytes for raw in raws)
         self.start = {**_START, "sightline": self._first_forest()}
 
     def _first_forest(self) -> int:

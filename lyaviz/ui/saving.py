@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -17,7 +17,7 @@ from lyaviz.ui.background import WORKER, attempt
 from lyaviz.ui.handout import handout
 from lyaviz.ui.panels import sightline_charts
 from lyaviz.ui.topics import TOPICS, Question
-from lyaviz.ui.widgets import explained
+from lyaviz.ui.widgets import Note, explained
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Snapshot:
         return _drawn(charts, 1, kind)
 
     def panel(self, kind: str) -> bytes:
-        charts = list(TOPICS[self.topic].checked(self.question).charts.values())
-        return _drawn(charts, min(len(charts), 3), kind)
+        charts = TOPICS[self.topic].checked(self.question).charts.values()
+        return _drawn([replace(chart, legend=True) for chart in charts], min(len(charts), 3), kind)
 
     def numbers(self, kind: str) -> bytes:
         table = Analysis(self.question.setup).table(self.question.methods)
@@ -90,21 +90,21 @@ def contents(snapshot: Snapshot, name: str) -> bytes:
     return getattr(snapshot, what)(kind)
 
 
-def downloader(snapshot: Callable[[], Snapshot], on_refusal: Callable[[str], Any]) -> pn.Row:
+def downloader(snapshot: Callable[[], Snapshot], problem: Note) -> pn.Row:
     choice = pn.widgets.Select(options=FILES, width=165, margin=(4, 0, 4, 6))
     # Only a file that was made is handed to this button, so that a refusal downloads nothing.
     sender = pn.widgets.FileDownload(visible=False, filename="lyaviz")
     save = pn.widgets.Button(label="Save", margin=(4, 6))
 
     async def send(_: Any) -> None:
-        name, save.disabled = choice.value, True
+        name, save.disabled, problem.object = choice.value, True, ""
         try:
             job = partial(contents, snapshot(), name)
             made = await asyncio.wrap_future(WORKER.submit(attempt, job))
         finally:
             save.disabled = False
         if isinstance(made, ValueError):
-            on_refusal(f"Not saved: {made}.")
+            problem.object = f"Not saved: {made}."
         else:
             sender.param.update(file=BytesIO(made), filename=f"lyaviz-{name}")
             sender._transfer()

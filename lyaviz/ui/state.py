@@ -28,12 +28,12 @@ class State(param.Parameterized):
     `data` is `Spectra`, `Sightlines` or a file's path; without it the built-in mock is shown.
     """
 
-    source = param.Selector(
+    source: Any = param.Selector(
         objects={"Built-in mock": "mock", "Simulated raw quasars": "quasar"},
         label="Data",
         doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
     )
-    scenario = param.Selector(
+    scenario: Any = param.Selector(
         objects=list(scenarios.SCENARIOS),
         doc="How τ becomes flux. "
         + " ".join(f"{each.name}: {each.summary}." for each in scenarios.SCENARIOS.values()),
@@ -104,14 +104,14 @@ class State(param.Parameterized):
         doc=" ".join(f"{each.name}: {each.summary}." for each in METHODS.values()),
     )
     weights = param.Parameter(doc="Your own network, or its file, in place of the shipped one.")
-    unit = param.Selector(
+    unit: Any = param.Selector(
         objects={label: unit for unit, label in UNITS.items()},
         doc="Measure the sightline in comoving distance, velocity or observed wavelength.",
     )
     log_tau = param.Boolean(
         False, doc="A logarithmic axis shows weak absorption as well as strong."
     )
-    panel = param.Selector(
+    panel: Any = param.Selector(
         objects={topic.label: name for name, topic in TOPICS.items()},
         doc="Which view lies under the sightline. Only that one is computed.",
     )
@@ -148,7 +148,7 @@ class State(param.Parameterized):
     def load(self, data: Any, **options: Any) -> None:
         """Show `Spectra`, `Sightlines` or a file. `options` go to the file's reader."""
         dataset = self._datasets["file"] = opening.dataset(data, **options)
-        self.param.source.objects = {**self._builtin_sources(), dataset.name: "file"}
+        self.param.source.objects = {**self._builtin_sources(), f"Yours: {dataset.name}": "file"}
         self.message = ""
         self._corrected = {key: old for key, old in self._corrected.items() if key[0] != "file"}
         self._spectrum = "", 0

@@ -40,7 +40,15 @@ class Upload(pn.widgets.FileDropper):
         self._on_files, self._on_refusal = on_files, on_refusal
         self._files: dict[str, bytes] = {}
         self._parts: dict[str, list[bytes]] = {}
+        self._unpacked = 0
         self._open.add(self)
+
+    def unpacked(self, size: int) -> str:
+        """Count the bytes that the files became, or else say why they cannot be kept."""
+        before, self._unpacked = self._unpacked, size
+        if reason := self._over_limit():
+            self._unpacked = before
+        return reason
 
     def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
         if comm is None or "filedropper" in pn.extension._loaded_extensions:
@@ -50,7 +58,7 @@ class Upload(pn.widgets.FileDropper):
 
     def _held_mb(self) -> float:
         parts = (part for arriving in self._parts.values() for part in arriving)
-        return sum(map(len, (*self._files.values(), *parts))) / 1e6
+        return max(sum(map(len, (*self._files.values(), *parts))), self._unpacked) / 1e6
 
     def _process_event(self, event: Any) -> None:
         """The browser checks sizes too, but only as a courtesy."""
@@ -79,4 +87,4 @@ class Upload(pn.widgets.FileDropper):
     def _cleanup(self, root: Any = None) -> None:
         super()._cleanup(root)
         if not self._models:
-            self._files, self._parts = {}, {}
+            self._files, self._parts, self._unpacked = {}, {}, 0

@@ -21,9 +21,10 @@ class _Prompt:
 
     _busy_until = 0.0
 
-    @property
-    def _debounce(self) -> int:
+    def _delay_ms(self) -> int:
         return max(0, round(1000 * (self._busy_until - time.monotonic())))
+
+    _debounce: Any = property(_delay_ms)
 
     def _process_events(self, events: dict[str, Any]) -> None:
         start = time.monotonic()
@@ -52,7 +53,7 @@ def ladder_slider(parameter: param.Parameter, rungs: Sequence[float]) -> pn.Row:
 
     Its own value is a position on the ladder, which is fractional if the number is set in code.
     """
-    owner, name, places = parameter.owner, parameter.name, range(len(rungs))
+    owner, name, places = parameter.owner, str(parameter.name), range(len(rungs))
     between = "const low = Math.min(Math.floor(tick), rungs.length - 2), [a, b] = rungs.slice(low)"
     shown = CustomJSTickFormatter(
         args={"rungs": list(rungs)},

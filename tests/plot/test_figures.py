@@ -38,7 +38,8 @@ def test_figures_compose_and_draw_in_both_backends(spectra, results):
         + plot.influence(spectra, 100)
     )
     assert len(hv.render(figure, backend="bokeh").children) == 8
-    assert len(hv.render(figure, backend="matplotlib").axes) == 8
+    axes = hv.render(figure, backend="matplotlib").axes
+    assert (len(axes), axes[0].get_ylabel()) == (8, "flux")
 
 
 def test_export(spectra, results, tmp_path):

@@ -39,6 +39,7 @@ def test_a_file_is_refused_at_the_chunk_that_passes_the_limit(visitor):
     assert len(heard) == 1 and heard[0].startswith("big: too large")
     send(zone, "small", b"123456789")
     assert heard[-1] == {"small": b"123456789"}
+    assert zone.unpacked(11).startswith("too large") and not zone.unpacked(10)
 
 
 def test_the_server_has_a_limit_which_a_departure_relieves(visitor):
