@@ -1,0 +1,98 @@
+"""Lesson 4: Deep Forest's network, with its activations, as it learns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import param
+
+from lyaviz import networks
+from lyaviz.networks.cnn import CENTRE, WINDOW
+from lyaviz.plot.chart import Chart
+from lyaviz.plot.learning import architecture
+from lyaviz.ui.analysis import Analysis
+from lyaviz.ui.lessons.lesson import Findings, Lesson, along, setup, without
+from lyaviz.ui.training import STEPS, Run
+from lyaviz.ui.widgets import button, explained, note, slider
+
+_FEW, _MANY = 15, 150
+_HEIGHT = 280
+
+
+class Learning(Lesson):
+    short = "A network"
+    title = "What a network learns"
+    story = (
+        "A trough is black at its centre, but its walls hint at its depth. Deep Forest's network "
+        "reads the whole sightline to estimate τ in one pixel. It starts from random weights. "
+        "Each training step shows it a few mock sightlines with their true τ, and nudges every "
+        "weight to lower the squared error."
+    )
+    question = "After how many steps will it first beat the smoothed log of the last lesson?"
+    choices = (f"Within {_FEW} steps", f"Between {_FEW} and {_MANY}", f"Not within {_MANY}")
+
+    pixel = param.Integer(
+        30,
+        bounds=(0, WINDOW - 1),
+        label="Target pixel",
+        doc="The sightline is rolled to put this pixel at the centre of the network's input.",
+    )
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.run = Run()
+
+    def controls(self) -> list[Any]:
+        self._button, self._problem = button("Train it", self.toggle), note(kind="error")
+        self._button.color = "primary"
+        self.run.param.watch(self._progress, "changed")
+        self.param.watch(self._reveal, "revealed")
+        sentence = f"Train for {STEPS} steps at S/N 5. The sightline in view is never trained on."
+        return [slider(self.param.pixel), explained(self._button, sentence), self._problem]
+
+    def toggle(self) -> None:
+        """Start training, or stop it."""
+        (self.run.cancel if self.run.running else self.run.start)()
+
+    def _reveal(self, *_: Any) -> None:
+        if self.revealed and not self.run.running and not self.run.history:
+            self.run.start()
+
+    def _progress(self, *_: Any) -> None:
+        self._button.label = "Stop training" if self.run.running else "Train it"
+        self._problem.object = self.run.problem
+        self.redraw()
+
+    @property
+    def network(self) -> Any:
+        """The one in training, or else an untrained one."""
+        return self.run.network or networks.build(networks.Settings())
+
+    def sightline(self) -> list[Chart]:
+        one = along(Analysis(setup(weights=self.network)), "smoothed-log", "cnn")
+        chart = without(one.tau(), "saturated", "high", height=240)
+        return [replace(chart, layers={**chart.layers, "pixel": one.marker(one.x[self.pixel])})]
+
+    def findings(self) -> Findings:
+        network, baseline = self.network, self.run.baseline
+        window = np.roll(Analysis(setup()).spectra.flux[0], CENTRE - self.pixel)
+        charts = [architecture(window, network.activations(window), _HEIGHT)]
+        charts.append(self.run.chart(_HEIGHT))
+        count = sum(weight.numel() for weight in network.parameters())
+        figures = {"weights": f"{count:,}", "steps": "0"}
+        figures |= {"RMSE of cnn": "–", "of smoothed-log": "–"}
+        if not (history := network.history) or baseline is None:
+            return Findings(figures, None, "Train it to find out.", charts)
+        step, first, last = history[-1]["step"], history[0]["validation"], history[-1]["validation"]
+        figures["steps"], figures["RMSE of cnn"] = f"{step}", f"{np.sqrt(last):.3f}"
+        figures["of smoothed-log"] = f"{np.sqrt(baseline):.3f}"
+        progress = f"its RMSE has gone from {np.sqrt(first):.2f} to {np.sqrt(last):.2f}"
+        ahead = next((point["step"] for point in history if point["validation"] < baseline), None)
+        if ahead is None:
+            answer = f"It is still behind at step {step}, though {progress}."
+            return Findings(figures, 2 if step >= _MANY else None, answer, charts)
+        answer = (
+            f"It was first seen ahead at step {ahead}. By step {step}, {progress}, on sightlines "
+            "that it never trained on. All that it knows of troughs comes from the mock."
+        )
+        return Findings(figures, int(ahead > _FEW) + int(ahead > _MANY), answer, charts)

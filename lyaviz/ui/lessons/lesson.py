@@ -1,0 +1,183 @@
+"""What every lesson shares: a story, controls, figures, and a question with a computed answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from html import escape
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+
+from lyaviz.plot.along import Sightline
+from lyaviz.plot.chart import Chart
+from lyaviz.ui.analysis import Analysis
+from lyaviz.ui.background import Latest, urgent
+from lyaviz.ui.chart_pane import ChartPane
+from lyaviz.ui.datasets import Setup
+from lyaviz.ui.page import static
+from lyaviz.ui.state import State
+from lyaviz.ui.widgets import Markup, card, flow, stretched
+
+SNR_RUNGS = (1, 1.5, 2, 2.5, 3.5, 5, 7, 10, 14, 20, 30, 50)
+ROW = 187  # a mock sightline with both clear stretches and deep troughs
+_GROWTH = "(100vh - 215px) / 553"  # one pixel on a screen 768 high, for which charts are sized
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a lesson has measured. No sentence may claim more than its numbers say."""
+
+    figures: Mapping[str, str]
+    """Headline numbers, by their captions."""
+    verdict: int | None
+    """Which of the lesson's `choices` is right, if that is known yet."""
+    answer: str
+    charts: Sequence[Chart | Sequence[Chart]] = ()
+    """Side by side, under the sightline."""
+
+
+class Lesson(pn.viewable.Viewer):
+    """A subclass gives the words, its settings as parameters, and what follows from them."""
+
+    short: ClassVar[str]
+    title: ClassVar[str]
+    story: ClassVar[str]
+    question: ClassVar[str]
+    choices: ClassVar[tuple[str, ...]]
+
+    guess = param.Integer(None, doc="The index of the visitor's prediction among the choices.")
+    revealed = param.Boolean(False, doc="Whether the answer is shown.")
+
+    def controls(self) -> list[Any]:
+        raise NotImplementedError
+
+    def sightline(self) -> list[Chart]:
+        """The upper charts, on one axis. They are drawn at once, so they must be quick."""
+        return []
+
+    def findings(self) -> Findings:
+        """Runs on the worker thread, and so touches no widget."""
+        raise NotImplementedError
+
+    def __panel__(self) -> pn.Row:
+        return self._layout
+
+    @cached_property
+    def _layout(self) -> pn.Row:
+        self.found: Findings | None = None
+        self.upper, self._lower = _Filling(), flow(gap=0)
+        self._figures, self._answer = _words(), _words()
+        self._latest = Latest(self._show, quiet=0.03)
+        choices = pn.widgets.RadioBoxGroup(
+            options={words: index for index, words in enumerate(self.choices)},
+            **stretched({"stylesheets": [_style()]}),
+        )
+        choices.value = self.guess  # Given on construction, None would pick the first.
+        choices.link(self, value="guess", bidirectional=True)
+        reveal = pn.widgets.Toggle.from_param(
+            self.param.revealed, **stretched({"label": "Show the answer"})
+        )
+        side = pn.Column(
+            card(
+                _words(f"<h1>{escape(self.title)}</h1><p>{escape(self.story)}</p>"),
+                *self.controls(),
+                basis=None,
+            ),
+            card(
+                _words(f'<p class="question">{escape(self.question)}</p>'),
+                choices,
+                reveal,
+                self._answer,
+                title="Predict first",
+                basis=None,
+            ),
+            styles={"flex": "1 1 370px", "min-width": "0", "gap": "10px"},
+            sizing_mode="stretch_width",
+        )
+        settings = [name for name in self.param if name not in Lesson.param]
+        self.param.watch(self.redraw, settings)
+        self.param.watch(self._tell, ["guess", "revealed"])
+        self.redraw()
+        return flow(side, card(self._figures, self.upper, self._lower, basis=560, grow=7))
+
+    def redraw(self, *_: Any) -> None:
+        with urgent(), pn.io.hold():
+            self.upper.show(self.sightline())
+        self._latest.request(self.findings)
+
+    def _show(self, found: Findings | ValueError) -> None:
+        if isinstance(found, ValueError):
+            found = Findings({}, None, f"These settings cannot be computed: {found}.")
+        self.found = found
+        if len(self._lower) != len(found.charts):
+            styles = {"flex": "1 1 180px", "min-width": "0", "align-self": "end"}
+            self._lower.objects = [_Filling(styles=styles) for _ in found.charts]
+        for pane, charts in zip(self._lower, found.charts, strict=True):
+            pane.show([charts] if isinstance(charts, Chart) else charts)
+        tiles = (
+            f"<div><dd>{escape(value)}</dd><dt>{escape(caption)}</dt></div>"
+            for caption, value in found.figures.items()
+        )
+        self._figures.object = f"<dl>{''.join(tiles)}</dl>"
+        self._tell()
+
+    def _tell(self, *_: Any) -> None:
+        words, found = "", self.found
+        if self.revealed and found:
+            if found.verdict is not None:
+                mark = {None: "", found.verdict: "✓ "}.get(self.guess, "Not quite. ")
+                words = f"<b>{mark}{escape(self.choices[found.verdict])}.</b> "
+            words = f'<p class="answer" role="status">{words}{escape(found.answer)}</p>'
+        self._answer.object = words
+
+
+def setup(**settings: Any) -> Setup:
+    """The explorer's opening view with other `settings`, so that the two share their caches."""
+    return replace(_opening(), **{"row": ROW, **settings})
+
+
+def along(analysis: Analysis, *methods: str) -> Sightline:
+    return Sightline(analysis.spectra, list(analysis.results(methods).values()), "Mpc/h")
+
+
+def without(chart: Chart, *names: str, **changes: Any) -> Chart:
+    """`chart` less some layers, since a lesson shows only what it speaks of."""
+    layers = {name: layer for name, layer in chart.layers.items() if name not in names}
+    return replace(chart, layers=layers, **changes)
+
+
+def compared(ratio: float, margin: float = 1.15) -> int:
+    """0, 1 or 2 for a ratio clearly below 1, about 1, or clearly above it."""
+    return int(ratio > 1 / margin) + int(ratio > margin)
+
+
+@cache
+def _opening() -> Setup:
+    return State().setup
+
+
+@cache
+def _style() -> str:
+    return static("lessons.css")
+
+
+def _words(html: str = "") -> Markup:
+    return Markup(html, stylesheets=[_style()], **stretched({}))
+
+
+class _Filling(ChartPane):
+    """Its charts grow with the screen's height, so that a projector is filled."""
+
+    @property
+    def _synced_params(self) -> list[str]:
+        return [*super()._synced_params, "stylesheets"]
+
+    def show(self, charts: Sequence[Chart]) -> None:
+        self.object = list(charts)
+        rules = (  # Each plot follows its caption.
+            f":host > div:nth-of-type({2 * row}) {{ height: clamp({chart.height}px, "
+            f"{chart.height} * {_GROWTH}, {2 * chart.height}px) !important; }}"
+            for row, chart in enumerate(charts, 1)
+        )
+        self.stylesheets = ["".join(rules)]
