@@ -9,7 +9,7 @@ from lyaviz import metrics, physics
 from lyaviz.checks import Array
 from lyaviz.methods import METHODS
 from lyaviz.plot.chart import Chart, Layer, Limits, band, line, padded, rule, shading
-from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of
+from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 
 UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å"}
@@ -95,7 +95,8 @@ class Sightline:
     def _curve(self, result: Reconstruction, y: Array, label: str, width: float = 1.75) -> Layer:
         # Unsmoothed curves are drawn thin, which also keeps them quick to paint.
         width = 1 if result.method == "log" else width
-        return line(self.x, y, colour=colour_of(result), label=label, width=width)
+        brief = name_of(result.method) if label == result.label else ""
+        return line(self.x, y, colour=colour_of(result), label=label, brief=brief, width=width)
 
     def _chart(self, layers: dict[str, Layer], **options: Any) -> Chart:
         best = self.spectra.clean_flux

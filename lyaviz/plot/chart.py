@@ -32,6 +32,8 @@ class Layer:
     """As #rrggbb."""
     label: str = ""
     """The legend's text; a layer without one is left out of the legend."""
+    brief: str = ""
+    """Stands for the label in the hover readout, which is slow to change."""
     alpha: float = 1.0
     width: float = 1.75
     """Of a line, in screen pixels. Points are four times as wide, and text seven times as tall."""

@@ -191,13 +191,14 @@ class LivePlot:
             for name, layer in chart.layers.items()
             if layer.label and layer.kind in ("line", "band")
         }
-        wanted = [chart.xlabel, *listed, *(layer.label for layer in listed.values())]
+        labels = [layer.brief or layer.label for layer in listed.values()]
+        wanted = [chart.xlabel, *labels, *(self.renderers[name].id for name in listed)]
         lines = [self.renderers[name] for name in listed if listed[name].kind == "line"]
         if wanted == self._readout or not lines:
             return
         self._readout = wanted
         sources = [self.renderers[name].data_source for name in listed]
-        rows = [(layer.label, f"@y{{{row}}}") for row, layer in enumerate(listed.values())]
+        rows = [(label, f"@y{{{row}}}") for row, label in enumerate(labels)]
         self._hover.update(
             renderers=lines[:1],
             tooltips=[(chart.xlabel, "@x{0.[0]}"), *rows],

@@ -11,7 +11,7 @@ from lyaviz.checks import Array
 from lyaviz.methods import METHODS
 from lyaviz.plot import chart
 from lyaviz.plot.chart import Chart, Layer, Limits, boxes, line, points, rule, steps
-from lyaviz.plot.style import BLUE, FAINT, GREEN, INK, ORANGE, PURPLE, VERMILION, colour_of
+from lyaviz.plot.style import BLUE, FAINT, GREEN, INK, ORANGE, PURPLE, VERMILION, colour_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 
 HEIGHT = 200
@@ -19,11 +19,6 @@ GROUPS = {"all": "all τ", "high": "τ ≥ 2", "low": "τ < 2"}
 SCORES = {"rmse": "RMSE", "fractional": "fractional error"}
 _CELLS = 64
 _TAU_EDGES = np.geomspace(0.01, 100, 41)
-
-
-def name_of(method: str) -> str:
-    """A short name for a title or a table, which never hides that a method reads the answer."""
-    return f"{method} (uses true τ)" if METHODS[method].uses_truth else method
 
 
 def scatter(

@@ -1,4 +1,4 @@
-"""Colours that read on both a light and a dark page."""
+"""Names, and colours that read on both a light and a dark page."""
 
 from lyaviz.methods import METHODS
 from lyaviz.records import Reconstruction
@@ -19,6 +19,11 @@ FONT = "system-ui, sans-serif"
 
 def colour_of(result: Reconstruction) -> str:
     return METHODS[result.method].colour if result.method in METHODS else PURPLE
+
+
+def name_of(method: str) -> str:
+    """A short name for a title or a table, which never hides that a method reads the answer."""
+    return f"{method} (uses true τ)" if method in METHODS and METHODS[method].uses_truth else method
 
 
 def ramp(colour: str, steps: int = 64) -> list[str]:

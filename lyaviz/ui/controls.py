@@ -8,7 +8,8 @@ import panel as pn
 
 from lyaviz import scenarios
 from lyaviz.methods import METHODS
-from lyaviz.plot.statistics import grid_map, name_of
+from lyaviz.plot.statistics import grid_map
+from lyaviz.plot.style import name_of
 from lyaviz.ui import opening
 from lyaviz.ui.background import Latest
 from lyaviz.ui.chart_pane import ChartPane

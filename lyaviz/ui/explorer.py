@@ -15,6 +15,7 @@ from lyaviz.ui.page import page
 from lyaviz.ui.panels import SightlinePanel, TopicPanel, question_of
 from lyaviz.ui.state import SETTINGS, State
 from lyaviz.ui.topics import TOPICS
+from lyaviz.ui.training import Retrain
 from lyaviz.ui.widgets import card, control, flow, note, slider
 
 TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
@@ -59,7 +60,7 @@ class Explorer(State, pn.viewable.Viewer):
             sizing_mode="stretch_width",
         )
         controls = Controls(self).__panel__()
-        controls.append(self._sightline.refusals)
+        controls.extend([self._sightline.refusals, Retrain(self)])
         side = flow(DataControls(self), controls, gap=8)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
         self._suited: Any = None

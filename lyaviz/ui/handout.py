@@ -15,7 +15,7 @@ from lyaviz.plot import glyphs
 from lyaviz.plot.captions import captions
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.live import LiveFigure
-from lyaviz.plot.statistics import name_of
+from lyaviz.plot.style import name_of
 from lyaviz.ui import page, score_table
 from lyaviz.ui.analysis import Analysis
 from lyaviz.ui.background import attempt

@@ -15,10 +15,15 @@ from lyaviz.ui.background import Latest, urgent
 from lyaviz.ui.chart_pane import ChartPane
 from lyaviz.ui.state import State
 from lyaviz.ui.topics import TOPICS, Content, Question
-from lyaviz.ui.widgets import CELL, flow, note
+from lyaviz.ui.widgets import CELL, Markup, flow, note
 
 _QUIET = 0.04  # seconds without a change before the many-sightline work starts
-_FADE = ":host(.waiting) { opacity: 0.4; transition: opacity 0.3s 0.5s; }"  # if it is long stale
+# Dim a panel that is long out of date. Changing its style through Bokeh would repaint every plot.
+_FADE = """
+const style = Bokeh.index.find_one(cb_obj)?.el.style ?? {}, waiting = cb_obj.tags.length > 0
+style.transition = waiting ? "opacity 0.3s 0.5s" : ""
+style.opacity = waiting ? 0.4 : ""
+"""
 
 
 class View(pn.viewable.Viewer):
@@ -94,10 +99,10 @@ class TopicPanel(View):
         self.content = Content()
         self._asked: tuple[str, Question] | None = None
         self._panes: dict[str, ChartPane] = {}
-        self._table = pn.pane.HTML(stylesheets=[score_table.STYLE], disable_math=True, margin=0)
+        self._table = Markup(stylesheets=[score_table.STYLE], margin=0)
         self._table.styles = {"flex": "5 1 590px", "min-width": "0"}
         self._row, self._remark = flow(gap=0), note()
-        self._row.stylesheets = [_FADE]
+        self._row.jscallback(tags=_FADE)
         self._latest = Latest(self._show, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)
@@ -109,13 +114,13 @@ class TopicPanel(View):
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:
             self._asked = topic, question
-            self._row.css_classes = ["waiting"]
+            self._row.tags = ["waiting"]
             self._latest.request(partial(TOPICS[topic].checked, question))
 
     def _show(self, content: Content | ValueError) -> None:
         if isinstance(content, ValueError):
             content = Content(remark=f"Nothing to show: {content}.")
-        self.content, self._row.css_classes = content, []
+        self.content, self._row.tags = content, []
         for name, chart in content.charts.items():
             if name in self._panes:
                 self._panes[name].object = chart

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from html import escape
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import panel as pn
 import param
-from bokeh.models import CustomJSTickFormatter
+from bokeh.models import CustomJSTickFormatter, Div
+from panel.pane.base import ModelPane
 
 _FRAME_MS = 30
 
@@ -89,13 +90,12 @@ def control(kind: Any, parameter: param.Parameter, **options: Any) -> pn.Row:
 def explained(widget: Any, sentence: str | None) -> pn.Row:
     """`widget` with a mark that shows a sentence of help on hover or keyboard focus."""
     words = escape(" ".join((sentence or "").split()))
-    mark = pn.pane.HTML(
+    mark = Markup(
         f'<span class="help" tabindex="0" role="note" aria-label="{words}">?</span>'
         f'<span class="tip" aria-hidden="true">{words}</span>',
         margin=0,
         width=18,
         align="end",
-        disable_math=True,
         stylesheets=[_HELP],
     )
     return pn.Row(widget, mark, **stretched({"styles": {"position": "relative"}, "margin": 0}))
@@ -121,7 +121,29 @@ def flow(*objects: Any, basis: int | Sequence[int] | None = None, gap: int = 10)
     return pn.Row(*objects, styles=styles, sizing_mode="stretch_width")
 
 
-class Note(pn.pane.HTML):
+class Markup(ModelPane):
+    """Trusted HTML. Panel's own HTML pane lays out and repaints the whole page at every change."""
+
+    priority: ClassVar[Any] = False  # pn.panel() never picks this pane by itself.
+    _bokeh_model: ClassVar[Any] = Div
+    _rename: ClassVar[Any] = {"object": "text"}
+    _updates: ClassVar[bool] = True
+
+    @classmethod
+    def applies(cls, obj: Any) -> bool:
+        return True
+
+    def _transform_object(self, obj: Any) -> dict[str, Any]:
+        return {"object": obj or ""}
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        properties = super()._get_properties(doc)
+        # Of the sheets, only ours: Panel's are links, which a page must wait for.
+        sheets = [".bk-clearfix { display: block !important; }", *self.stylesheets]
+        return {**properties, "disable_math": True, "stylesheets": sheets}
+
+
+class Note(Markup):
     """Plain text, never read as markup, which takes no room while it is empty."""
 
     def _transform_object(self, obj: Any) -> dict[str, Any]:
@@ -131,7 +153,7 @@ class Note(pn.pane.HTML):
 def note(words: Any = "", kind: str = "muted") -> Note:
     """Text, or a reference to text, as a "muted" remark, an "error", a "title" or a "heading"."""
     sheet = f"p {{ margin: 4px 6px; overflow-wrap: anywhere; {_NOTES[kind]} }}"
-    return Note(words, stylesheets=[sheet], disable_math=True, **stretched({"margin": 0}))
+    return Note(words, stylesheets=[sheet], **stretched({"margin": 0}))
 
 
 _NOTES = {

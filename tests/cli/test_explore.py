@@ -3,7 +3,7 @@ from urllib.request import urlopen
 
 import psutil
 from bokeh.client import pull_session
-from panel.models import HTML
+from bokeh.models import Div
 from tornado.ioloop import IOLoop
 
 import lyaviz
@@ -19,7 +19,7 @@ def test_it_serves_the_apps_and_the_file_on_loopback_only(tmp_path):
         with urlopen(server.url) as page:
             assert page.url.endswith("/explorer") and b'href="unfolding"' in page.read()
         with pull_session(url=page.url, io_loop=IOLoop(make_current=False)) as session:
-            assert any("box.npz" in pane.text for pane in session.document.select({"type": HTML}))
+            assert any("box.npz" in pane.text for pane in session.document.select({"type": Div}))
         assert "Traceback" not in server.log()
 
 
