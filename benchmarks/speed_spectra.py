@@ -51,7 +51,7 @@ def batches(folder: Path, quasars: list[Path]) -> Iterator[Timing]:
         if count <= FILES:
             baseline = "astropy reading 5 columns", command("-c", OPEN_WITH_ASTROPY, inputs)[0]
         else:
-            baseline = "10 × the same", 10 * baseline[1]
+            baseline = f"astropy on {FILES:,} files, × 10", 10 * baseline[1]
         for extra in extras:
             cost = command("-m", "lyaviz", "reconstruct", inputs, "-o", folder / "tau", *extra)
             case = f"{count:,} BOSS file{'s' * (count > 1)}" + ", 2 processes" * bool(extra)
