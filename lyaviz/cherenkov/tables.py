@@ -12,8 +12,8 @@ import pandas as pd
 from lyaviz.files import PathLike
 from lyaviz.io import delimited
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
+from lyaviz.unfolding.inputs import MAX_EVENTS
 
-MAX_EVENTS = 2_000_000
 FACT_ENERGY = "corsika_event_header_total_energy"
 FACT_FEATURES = (
     *("size", "length", "width", "num_islands", "leakage1", "leakage2"),

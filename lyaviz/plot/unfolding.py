@@ -102,10 +102,13 @@ def distance_chart(
 
 
 def _round_ticks(low: float, high: float) -> dict[float, str] | None:
-    """Ticks at 1, 2 and 5 for a logarithmic axis too short to show many powers of ten."""
-    ticks = np.outer(10.0 ** np.arange(-12, 12), [1, 2, 5]).ravel()
-    inside = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)].tolist()
-    return {tick: f"{tick:g}" for tick in inside} if 2 <= len(inside) <= 10 else None
+    """Three or more ticks for a logarithmic axis too short to show many powers of ten."""
+    for digits in ([1, 2, 5], range(1, 10), np.arange(10, 100) / 10):
+        ticks = np.outer(10.0 ** np.arange(-12, 12), digits).ravel()
+        inside = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)].tolist()
+        if len(inside) >= 3:
+            break
+    return {tick: f"{tick:g}" for tick in inside} if 3 <= len(inside) <= 10 else None
 
 
 def unfolded(

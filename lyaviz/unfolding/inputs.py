@@ -8,6 +8,7 @@ from lyaviz import checks
 from lyaviz.checks import Array
 
 MAX_BINS = 5000
+MAX_EVENTS = 2_000_000
 
 
 def amounts(name: str, value: Any, length: int | None = None) -> Array:

@@ -45,10 +45,12 @@ class Cells:
     """P(cell | true bin) among detected events."""
     examples: Array
     """The number of examples behind each column of the response."""
+    like: Any
+    """The first training example, whose columns other events must have."""
 
     def __call__(self, events: ArrayLike) -> Array:
         """The cell of each event."""
-        return self.assign(inputs.features("events", events))
+        return self.assign(inputs.features("events", events, self.like))
 
     def count(self, events: ArrayLike) -> Array:
         """The number of events in each cell."""
@@ -92,7 +94,9 @@ def discretise(
         return rank[np.searchsorted(used, ids).clip(max=len(used) - 1)]
 
     matrix = response_matrix(number(found), true, (len(used), bins))
-    return Cells(lambda events: number(raw(events)), matrix, np.bincount(true, minlength=bins))
+    like = train.head(1) if hasattr(train, "head") else features[:1]
+    examples = np.bincount(true, minlength=bins)
+    return Cells(lambda events: number(raw(events)), matrix, examples, like)
 
 
 def _every_third(labels: Array, seed: int) -> Array:

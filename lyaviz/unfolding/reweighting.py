@@ -86,7 +86,7 @@ def iterate(
             if line_search is None or k == 1:
                 size = steps.scheduled(step, k)
             else:
-                size, moved = line_search(estimate, direction, jacobian, turn)
+                size, moved = line_search(estimate, direction, jacobian, turn, variance)
                 jacobian = jacobian + direction[:, None] * moved
             jacobian = jacobian + size * turn
             estimate = estimate + size * direction

@@ -37,11 +37,12 @@ class LineSearch:
         self.data, self.cell = data, cell
 
     def __call__(
-        self, estimate: Array, direction: Array, jacobian: Array, turn: Array
+        self, estimate: Array, direction: Array, jacobian: Array, turn: Array, variance: Array
     ) -> tuple[float, Any]:
         """The step size, and its derivative by each row's weight.
 
-        `jacobian` and `turn` are the derivatives of the `estimate` and of the `direction`.
+        `jacobian` and `turn` are the derivatives of the `estimate` and of the `direction` by
+        those weights, which have this `variance`.
         """
         data = self.data
         change = data.response @ direction
@@ -59,4 +60,6 @@ class LineSearch:
         ratio, pull = data.counts / expected, change / expected
         moved = pull[self.cell] - (pull * ratio) @ data.response @ (jacobian + size * turn)
         moved -= (1 - ratio) @ data.response @ turn
-        return size, moved / ((pull * ratio) @ change)
+        moved /= (pull * ratio) @ change
+        # That diverges as the direction shrinks, whereas the size has bounds.
+        return size, moved / max(1, np.sqrt(moved**2 @ variance) / (3 * longest))

@@ -69,7 +69,8 @@ def test_error_bars_match_the_scatter(sample, step, iterations):
         for _ in range(150)
     ]
     scatter = np.std([result.estimate for result in results], axis=0)
-    assert np.mean([result.errors for result in results], 0) == pytest.approx(scatter, rel=0.2)
+    claimed = np.sqrt(np.mean([result.covariance.diagonal() for result in results], axis=0))
+    assert claimed == pytest.approx(scatter, rel=0.2)
 
 
 def test_the_original_leaves_the_truth_again_and_decaying_steps_stay():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from lyaviz.unfolding import discretise, emd, ibu, response_matrix
@@ -29,3 +30,10 @@ def test_a_tree_finds_no_response_in_pure_noise():
     rng = np.random.default_rng(0)
     cells = discretise(rng.normal(size=(900, 20)), rng.integers(2, size=900), cells=8)
     assert np.abs(np.diff(cells.response)).sum() / 2 < 0.15
+
+
+def test_tables_are_matched_by_column_name():
+    rng = np.random.default_rng(0)
+    train = pd.DataFrame(rng.normal(size=(300, 2)), columns=["a", "b"])
+    cells = discretise(train, train["a"] > 0)
+    assert (cells(train[["b", "a"]]) == cells(train)).all()

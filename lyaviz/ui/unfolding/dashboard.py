@@ -40,6 +40,7 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
         }
         (offset, classifier), forest = self._only.values()
         self._story, self._status, self._problem = note(), note(), note(kind="error")
+        self._status.height = 26  # Its coming and going must move nothing.
         draw = button("New draw", lambda: setattr(self, "seed", (self.seed + 1) % 2**31))
         data = card(
             control(widgets.RadioButtonGroup, of.use),
@@ -56,24 +57,25 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
             slider(of.n_df),
             control(widgets.Select, of.step),
             classifier,
+            self._status,
             title="Methods",
             basis=260,
         )
         side = flow(data, methods)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
-        self._estimate = card(self._problem, self._status, EstimatePanel(self), basis=None)
-        self._lower = flow(
+        estimate = card(self._problem, EstimatePanel(self), basis=None)
+        lower = flow(
             card(ResponsePanel(self), basis=270), card(ConvergencePanel(self), basis=560, grow=2.4)
         )
-        self._main = pn.Column(
-            self._estimate,
-            self._lower,
+        main = pn.Column(
+            estimate,
+            lower,
             styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
             sizing_mode="stretch_width",
         )
         self.param.watch(self._refresh, ["use", "busy", "message"])
         self._refresh()
-        return flow(side, self._main)
+        return flow(side, main)
 
     def _refresh(self, *_: Any) -> None:
         with pn.io.hold():
@@ -81,12 +83,7 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
                 for each in controls:
                     each.visible = use == self.use
             self._story.object, self._problem.object = _STORIES[self.use], self.message
-            self._status.object = "Unfolding…" if self.busy and self.shown is None else ""
-            # Plots that are behind the controls fade, unless the new ones come at once.
-            fade = {"opacity": "0.45", "transition": "opacity .3s .25s"}
-            self._main.styles = self._main.styles | (
-                fade if self.busy else {"opacity": "1", "transition": "none"}
-            )
+            self._status.object = "Unfolding…" * self.busy
 
 
 def app() -> pn.Template:

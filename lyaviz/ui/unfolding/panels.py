@@ -78,7 +78,7 @@ class EstimatePanel(_Panel):
         if isinstance(outcome.question.source, Telescope):
             data = f"Energies of {outcome.truth.sum():,.0f} simulated γ rays"
         distances = " · ".join(
-            f"{name if name == 'naive' else name.upper()} {value:.3f}"
+            f"{name if name == 'naive' else name.upper()}\N{NO-BREAK SPACE}{value:.3f}"
             for name, value in self.state.distances_in(outcome).items()
         )
         return f"{data}. Distance to the truth: {distances}"

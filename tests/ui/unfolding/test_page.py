@@ -20,6 +20,7 @@ def expected(method, n_df=8.0, step="search"):
 def test_the_layout_holds_at_every_size_in_both_themes(visit):
     for theme, use in (("light", "telescope"), ("dark", "forest")):
         page = visit(f"unfolding?use={use}", theme=theme, plots=5)
+        page.get_by_text("Unfolding…").wait_for(state="hidden")
         for width, height in SIZES.values():
             page.set_viewport_size({"width": width, "height": height})
             until(page, lambda page=page: layout_faults(page) == [])
