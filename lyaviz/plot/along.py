@@ -47,7 +47,10 @@ class Sightline:
             layers["clean"] = line(self.x, self.spectra.clean_flux[0], label="noise-free flux")
         if result := self.denoiser:
             layers[f"{result.method}:flux"] = self._curve(result, result.flux[0], "denoised flux")
-        return self._chart(layers, ylabel="flux", ylim=(-0.4, 1.4), height=100)
+        room = 0.4  # Fixed for a mock, so that a change of S/N shows as one.
+        if self.spectra.truth is None:
+            room = max(room, 2.5 * float(np.median(self.spectra.noise[0][~self.mask])))
+        return self._chart(layers, ylabel="flux", ylim=(-room, 1 + room), height=100)
 
     def tau(self, log: bool = False) -> Chart:
         layers = {}
@@ -114,9 +117,8 @@ class Sightline:
         curves = [result.tau for result in self.results] if known is None else [known]
         top = max([3, *(float(curve.max()) for curve in curves)])
         if log:
-            return (0.02 if known is None else max(0.5 * float(known.min()), 1e-3)), 3 * min(
-                top, 100
-            )
+            bottom = 0.02 if known is None else np.clip(known.min() / 2, 1e-3, 0.08)
+            return float(bottom), 3 * min(top, 100)
         top = 1.3 * min(top, 15)  # One dense absorber must not flatten everything else.
         return -0.03 * top, top
 

@@ -92,7 +92,7 @@ class LivePlot:
             toolbar_location=None,
             background_fill_color=None,
             border_fill_color=None,
-            outline_line_color=INK,
+            outline_line_color=None if chart.xticks == chart.yticks == {} else INK,
             outline_line_alpha=0.45,
             min_border_left=6 if chart.yticks == {} else 54,
             min_border_right=10,
@@ -111,7 +111,9 @@ class LivePlot:
 
     def _axis(self, dimension: int, side: Any, log: bool, fixed: bool) -> models.Axis:
         axis = (models.LogAxis if log else models.LinearAxis)(
-            axis_line_color=None,
+            # Unless an axis draws a line, Bokeh strokes the last curve again with the outline.
+            axis_line_color=INK,
+            axis_line_alpha=0.05,
             minor_tick_line_color=None,
             major_tick_line_color=None,
             major_tick_out=0,

@@ -1,6 +1,6 @@
 """Charts that sum up many pixels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -91,7 +91,7 @@ def against_snr(
             layers[f"{method}:paper"] = points(marks.index, marks, **style)
     score, group = column.split("_")
     label = f"{SCORES[score]}, {GROUPS[group]}" if score in SCORES else "mean |Δ ln τ|"
-    ticks = {snr: f"{snr:g}" for snr in scores}
+    ticks = _ticks(scores)
     top = Chart(layers).limits("y")[1]
     return _small(layers, xlabel="S/N", ylabel=label, logx=True, xticks=ticks, ylim=(0, top))
 
@@ -174,7 +174,7 @@ def flux_power(curves: Mapping[str, tuple[Array, Array]], z: float) -> Chart:
     return _small(
         layers, xlabel="k (s/km)", ylabel="k P(k) / π", logx=True, logy=True,
         xlim=(edges[0], edges[-1]), ylim=(measured[1].min() / 4, measured[1].max() * 4),
-        xticks={tick: f"{tick:g}" for tick in (0.002, 0.005, 0.01, 0.02, 0.04)},
+        xticks=_ticks((0.002, 0.005, 0.01, 0.02, 0.04)), yticks=_ticks((0.01, 0.03, 0.1, 0.3, 1)),
     )  # fmt: skip
 
 
@@ -201,6 +201,10 @@ def grid_map(saturation: Array, chosen: int) -> Chart:
         "chosen": points(chosen % columns, chosen // columns, colour=ORANGE, width=2.75),
     }
     return _small(layers, xlim=x, ylim=y, xticks={}, yticks={}, height=150)
+
+
+def _ticks(values: Iterable[float]) -> dict[float, str]:
+    return {value: f"{value:g}" for value in values}
 
 
 def _small(layers: Mapping[str, Layer], **options: Any) -> Chart:

@@ -59,7 +59,7 @@ class DataControls(View):
         self._rows = {
             "scenario": control(select, state.param.scenario, label=""),
             "rescale": control(
-                pn.widgets.Toggle, state.param.rescale, label="Rescale to the observed mean flux"
+                pn.widgets.Toggle, state.param.rescale, label="Match observed mean flux"
             ),
         }
         self._number = pn.widgets.IntInput(start=0, width=72, margin=(4, 0, 4, 6))

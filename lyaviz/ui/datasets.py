@@ -110,8 +110,8 @@ class Simulation(Dataset):
         self.start = {"scenario": "survey" if fine else "paper-tables", "rescale": rescale}
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
-        scaled = f", τ × {self.scale:.3g} for the observed mean flux" if setup.rescale else ""
-        return f"{self.name}, z = {self._lines.z:g}{scaled}"
+        scaled = f", τ × {self.scale:.3g} to match the mean flux" if setup.rescale else ""
+        return f"{self.name}, z = {self._lines.z:.4g}{scaled}"
 
     def controls(self, scenario: str) -> set[str]:
         instrument = {"resolution"} if scenario == "survey" else set()

@@ -13,10 +13,11 @@ from lyaviz.ui import address, saving
 from lyaviz.ui.controls import Controls, DataControls
 from lyaviz.ui.page import page
 from lyaviz.ui.panels import SightlinePanel, TopicPanel, question_of
-from lyaviz.ui.state import SETTINGS, State
+from lyaviz.ui.settings import SETTINGS
+from lyaviz.ui.state import State
 from lyaviz.ui.topics import TOPICS
 from lyaviz.ui.training import Retrain
-from lyaviz.ui.widgets import card, control, flow, note, slider
+from lyaviz.ui.widgets import card, control, explained, flow, note, slider, stretched
 
 TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
 _TABS = ".bk-btn-group { flex-wrap: wrap; height: auto; } .bk-btn { height: auto; }"
@@ -41,7 +42,7 @@ class Explorer(State, pn.viewable.Viewer):
     def _layout(self) -> pn.Row:
         buttons, of = pn.widgets.RadioButtonGroup, self.param
         self._title = note(kind="title")
-        self._tabs: Any = control(buttons, of.panel, stylesheets=[_TABS])
+        self._tabs = buttons(**stretched({"stylesheets": [_TABS]}))
         self._pixel: Any = slider(of.pixel, end=1)
         display = [
             control(buttons, of.unit, sizing_mode=None),
@@ -55,7 +56,7 @@ class Explorer(State, pn.viewable.Viewer):
         toolbar = flow(self._title, *display, download, gap=4)
         main = pn.Column(
             card(toolbar, unsaved, self._sightline.figure, basis=None),
-            card(self._tabs, self._pixel, TopicPanel(self), basis=None),
+            card(explained(self._tabs, of.panel.doc), self._pixel, TopicPanel(self), basis=None),
             styles={"flex": "1000 1 560px", "min-width": "0", "gap": "8px"},
             sizing_mode="stretch_width",
         )
@@ -63,9 +64,9 @@ class Explorer(State, pn.viewable.Viewer):
         controls.extend([self._sightline.refusals, Retrain(self)])
         side = flow(DataControls(self), controls, gap=8)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
-        self._suited: Any = None
         self.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
+        self._tabs.param.watch(self._choose_panel, "value")
         return flow(side, main, gap=8)
 
     def _refresh(self, *_: Any) -> None:
@@ -75,10 +76,16 @@ class Explorer(State, pn.viewable.Viewer):
         except ValueError:  # The sightline panel gives the reason.
             self._title.object = self.dataset.name
         self._pixel.visible = self.panel == "influence"
-        if (now := (self.dataset, self.scenario)) != self._suited:
-            self._suited = now
-            suitable = {topic.label: name for name, topic in TOPICS.items() if topic.suits(*now)}
-            self._tabs[0].options = suitable
+        tabs = {
+            topic.label: name
+            for name, topic in TOPICS.items()
+            if name == self.panel or topic.suits(self.dataset, self.scenario)
+        }
+        if (tabs, self.panel) != (self._tabs.options, self._tabs.value):
+            self._tabs.param.update(options=tabs, value=self.panel)
+
+    def _choose_panel(self, event: Any) -> None:
+        self.panel = event.new
 
     def _snapshot(self) -> saving.Snapshot:
         return saving.Snapshot(question_of(self), self.panel, self._sightline.pane.zoomed())

@@ -10,116 +10,23 @@ import param
 
 from lyaviz import scenarios
 from lyaviz.methods import METHODS, default_sigma
-from lyaviz.mocks.instrument import RESOLUTION_KMS
-from lyaviz.plot.along import UNITS
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui import opening
 from lyaviz.ui.analysis import SHARED, Analysis, Workbench
 from lyaviz.ui.datasets import CORRECTIONS, MOCK, Corrections, Dataset, Setup
 from lyaviz.ui.quasars import QUASARS
+from lyaviz.ui.settings import SETTINGS, Settings
 from lyaviz.ui.topics import TOPICS
 
 _SURVEY = scenarios.get("survey")
 
 
-class State(param.Parameterized):
+class State(Settings):
     """Settings that any number of panels can share. Set them like attributes.
 
     `data` is `Spectra`, `Sightlines` or a file's path; without it the built-in mock is shown.
     """
 
-    source: Any = param.Selector(
-        objects={"Built-in mock": "mock", "Simulated raw quasars": "quasar"},
-        label="Data",
-        doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
-    )
-    scenario: Any = param.Selector(
-        objects=list(scenarios.SCENARIOS),
-        doc="How τ becomes flux. "
-        + " ".join(f"{each.name}: {each.summary}." for each in scenarios.SCENARIOS.values()),
-    )
-    sightline = param.Integer(0, bounds=(0, None), doc="Which sightline to show, counting from 0.")
-    snr = param.Number(
-        5.0,
-        bounds=_SURVEY.snr_range,
-        label="S/N",
-        doc="Signal over noise in each pixel. Moving it rescales the same noise draw.",
-    )
-    sigma = param.Number(
-        6.0,
-        bounds=(0, 1000),
-        step=0.5,
-        label="Smoothing σ (pixels)",
-        doc="The width of the Gaussian that smooths the τ to be recovered.",
-    )
-    seed = param.Integer(0, bounds=(0, 2**31), doc="Draw other noise on the same sightlines.")
-    z = param.Number(
-        3.0,
-        bounds=scenarios.SURVEY_Z_RANGE,
-        step=0.1,
-        label="Redshift",
-        doc="Redshift of the absorbing gas. Earlier gas is denser and absorbs more.",
-    )
-    resolution = param.Number(
-        RESOLUTION_KMS,
-        bounds=scenarios.SURVEY_RESOLUTION_RANGE,
-        step=5,
-        label="Line spread (km/s)",
-        doc="The Gaussian σ of the spectrograph's blur: about 70 for BOSS and 45 for DESI.",
-    )
-    rescale = param.Boolean(
-        False, doc="Multiply the simulation's τ by the factor that gives the observed mean flux."
-    )
-    z_qso = param.Number(
-        None,
-        bounds=(0, 12),
-        step=0.01,
-        label="Quasar redshift",
-        doc="Replaces the file's. The marked emission lines should sit on the spectrum's peaks.",
-    )
-    continuum_scale = param.Number(
-        1.0,
-        bounds=(0.01, 100),
-        softbounds=(0.5, 1.5),
-        step=0.01,
-        doc="Raise or lower the continuum that the flux is divided by.",
-    )
-    continuum_tilt = param.Number(
-        0.0,
-        bounds=(-0.5, 0.5),
-        step=0.01,
-        doc="Raise the continuum by this fraction at the window's red end, and lower its blue end.",
-    )
-    masks = param.List(
-        doc="Ranges of observed wavelength to leave out. Two clicks on the raw spectrum add one."
-    )
-    find_absorbers = param.Boolean(
-        True,
-        label="Mask damped absorbers",
-        doc="Find dense absorbers with broad wings, so that they do not pass for forest.",
-    )
-    methods = param.ListSelector(
-        [name for name, method in METHODS.items() if method.default],
-        objects=list(METHODS),
-        doc=" ".join(f"{each.name}: {each.summary}." for each in METHODS.values()),
-    )
-    weights = param.Parameter(doc="Your own network, or its file, in place of the shipped one.")
-    unit: Any = param.Selector(
-        objects={label: unit for unit, label in UNITS.items()},
-        doc="Measure the sightline in comoving distance, velocity or observed wavelength.",
-    )
-    log_tau = param.Boolean(
-        False, doc="A logarithmic axis shows weak absorption as well as strong."
-    )
-    panel: Any = param.Selector(
-        objects={topic.label: name for name, topic in TOPICS.items()},
-        doc="Which view lies under the sightline. Only that one is computed.",
-    )
-    pixel = param.Integer(
-        256,
-        bounds=(0, None),
-        doc="The pixel whose τ is being explained. You can also click on the sightline.",
-    )
     message = param.String(doc="Why the last file or link could not be used.")
     changed = param.Event(
         doc="Fires once the settings agree with each other: watch this to redraw."
@@ -192,7 +99,7 @@ class State(param.Parameterized):
             wanted["scenario"] = dataset.start["scenario"]
         scenario = scenarios.get(wanted.get("scenario", self.scenario))
         last = dataset.count(scenario.name) - 1
-        wanted.setdefault("sightline", min(self.sightline, last))
+        wanted["sightline"] = min(wanted.get("sightline", self.sightline), last)
         if "sigma" not in given and (dataset is not before or scenario.name != old_scenario):
             wanted.setdefault("sigma", scenario.sigma)
         if "log_tau" not in given and (scenario is _SURVEY) != (old_scenario == _SURVEY.name):
@@ -201,8 +108,8 @@ class State(param.Parameterized):
             wanted["snr"] = float(np.clip(self.snr, *scenario.snr_range))
         if not TOPICS[wanted.get("panel", self.panel)].suits(dataset, scenario.name):
             wanted["panel"] = "scatter" if dataset.has_truth else "agreement"
-        self.param.update(**wanted)
         self.param.sightline.bounds = 0, last
+        self.param.update(**wanted)
         self._opened, self.sigma_scale = (dataset, self.scenario), 1.0
 
     def _swap_corrections(self, given: set[str]) -> None:
@@ -281,6 +188,3 @@ class State(param.Parameterized):
     def table(self) -> pd.DataFrame:
         """The numbers behind the sightline's figure, a row per pixel."""
         return self.shown.table(self.chosen)
-
-
-SETTINGS = [name for name in State.param if name not in ("name", "message", "changed")]

@@ -82,7 +82,7 @@ def _scatter(result: Reconstruction, spectra: Spectra, log: bool) -> Chart:
 def scatter(question: Question) -> Content:
     return Content(
         question.measure(_scatter, question.log_tau),
-        f"Every pixel of {question.size}. The dashed line is a perfect estimate, and the solid "
+        f"The pixels of {question.size}. The dashed line is a perfect estimate, and the solid "
         "one the running median.",
     )
 

@@ -134,6 +134,7 @@ def test_a_raw_spectrum_is_corrected_by_hand_and_saved(visit, tmp_path):
     upload(page, tmp_path / "quasar.csv", table.to_csv(index=False).encode("utf-16"))
     page.get_by_text("redshift", exact=False).and_(page.get_by_role("status")).first.wait_for()
     assert until(page, lambda: layer(page, "raw"))
+    page.locator(".bk-active", has_text="Raw spectrum").wait_for()
 
     page.get_by_placeholder("as in the file").fill("3")
     page.keyboard.press("Enter")

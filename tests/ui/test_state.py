@@ -13,6 +13,7 @@ from lyaviz.ui import State, address, opening
 from lyaviz.ui.analysis import SHARED
 from lyaviz.ui.controls import SNR_RUNGS
 from lyaviz.ui.explorer import linked, restore
+from lyaviz.ui.quasars import Quasars
 
 
 def test_snr_rescales_one_noise_draw_and_the_seed_replaces_it():
@@ -114,6 +115,13 @@ def test_each_quasar_keeps_its_own_corrections():
     np.testing.assert_array_equal(state.spectra.flux, corrected.flux)
     state.load(simulate_quasar(2.8).raw)
     assert state.z_qso is None
+
+
+def test_a_file_opens_on_its_first_forest():
+    raw = simulate_quasar(2.8).raw
+    state = State(raw)
+    state.load(Quasars([raw.relabelled(kind="star"), raw.relabelled(z_qso=None), raw], "three"))
+    assert state.sightline == 2
 
 
 @given(
