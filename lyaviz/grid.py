@@ -25,6 +25,12 @@ def smooth(values: Array, sigma: float, periodic: bool = True) -> Array:
     return gaussian_filter1d(values, sigma, mode="wrap" if periodic else "constant")
 
 
+def finite_median(values: Array) -> Array:
+    """The lower median of each sightline's values, leaving out those that are +∞."""
+    count = np.isfinite(values).sum(axis=1, keepdims=True)
+    return np.take_along_axis(np.sort(values, axis=1), (count - 1) // 2, axis=1)[:, 0]
+
+
 @lru_cache(maxsize=8)
 def overlap(cells: int, pixels: int) -> sparse.csr_array:
     """The (pixels, cells) matrix that averages cells into pixels over the same length."""

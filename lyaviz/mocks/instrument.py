@@ -39,8 +39,7 @@ def noise_pattern(rng: np.random.Generator, count: int, pixels: int) -> Array:
     log_noise = 0.25 * _waves(rng, count, np.arange(pixels), shortest=250)
     log_noise += 0.2 * rng.random((count, pixels), np.float32)
     log_noise += _runs(rng, count, pixels, rate=1 / 150, widest=5) * np.float32(0.9)
-    middle = (pixels - 1) // 2
-    return np.exp(log_noise - np.partition(log_noise, middle)[:, middle, None])
+    return np.exp(log_noise - grid.finite_median(log_noise)[:, None])
 
 
 def gaps(rng: np.random.Generator, count: int, pixels: int) -> Array:

@@ -70,8 +70,11 @@ def observe(
         error = instrument.CONTINUUM_ERROR if continuum_error is None else continuum_error
         error = checks.number("continuum_error", error, inclusive=True)
         clean *= np.exp(error * instrument.continuum_ratio(rng, count, pixels, width))
-        noise = noise * instrument.noise_pattern(rng, count, pixels)
-        mask = instrument.gaps(rng, count, pixels) if gaps is None or gaps else None
+        pattern = instrument.noise_pattern(rng, count, pixels)
+        if gaps is None or gaps:
+            mask = instrument.gaps(rng, count, pixels)
+            pattern /= grid.finite_median(np.where(mask, np.inf, pattern))[:, None]
+        noise = noise * pattern
     flux = noise_rng.standard_normal(clean.shape, np.float32)
     flux *= noise
     flux += clean

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz import checks, physics, scenarios
+from lyaviz import checks, grid, physics, scenarios
 from lyaviz.checks import Array
 from lyaviz.records.base import Record, span
 
@@ -108,10 +108,8 @@ class Spectra(Record):
     @property
     def snr(self) -> Array:
         """Each sightline's S/N at its median noise, in its scenario's convention."""
-        good = (~self.mask).sum(axis=1, keepdims=True)
-        median = np.take_along_axis(np.sort(self.noise, axis=1), (good - 1) // 2, axis=1)[:, 0]
         with np.errstate(divide="ignore"):
-            return scenarios.get(self.scenario).signal / median
+            return scenarios.get(self.scenario).signal / grid.finite_median(self.noise)
 
     def __getitem__(self, key: Any) -> "Spectra":
         rows = self._rows(key)

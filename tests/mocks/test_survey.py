@@ -21,7 +21,7 @@ def test_the_noise_is_what_the_spectra_claim():
     spectra = lyaviz.observe(lyaviz.simulate(60, "survey"), "survey", snr=4)
     pulls = ((spectra.flux - spectra.clean_flux) / spectra.noise)[~spectra.mask]
     assert pulls.std() == pytest.approx(1, abs=0.02)
-    np.testing.assert_allclose(spectra.snr, 4, rtol=0.15)
+    np.testing.assert_allclose(spectra.snr, 4, rtol=1e-5)
     assert 0.005 < spectra.mask.mean() < 0.1
     assert not spectra.periodic
 
