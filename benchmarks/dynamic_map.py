@@ -57,5 +57,6 @@ def panels(charts, width):
     return [pn.pane.HoloViews(panel(i), linked_axes=False) for i in range(len(charts(snr.value)))]
 
 
+upper = panels(sightline, 1100)  # first, so that it is also updated first
 lower = panels(scatters, 185) if "scatter" in pn.state.session_args else []
-pn.Row(snr, pn.Column(*panels(sightline, 1100), pn.Row(*lower))).servable()
+pn.Row(snr, pn.Column(*upper, pn.Row(*lower))).servable()

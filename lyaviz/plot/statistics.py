@@ -25,23 +25,23 @@ def scatter(
     result: Reconstruction, against: Array, log: bool = False, xlabel: str = "true τ"
 ) -> Chart:
     """The density of a method's τ against another, with the 1:1 line and the running median."""
-    x, y = against[~result.mask], result.tau[~result.mask]
-    top = float(np.clip(np.ceil(np.quantile(x, 0.999)), 4, 16))
+    good = ~result.mask if result.mask.any() else np.s_[:]
+    x, y = against[good].ravel(), result.tau[good].ravel()
+    top = float(np.clip(np.ceil(np.quantile(x[:: x.size // 20_000 | 1], 0.999)), 4, 16))
     limits: Limits = (0.02, 50) if log else (0, top)
-    column, row = _cells(x, limits, log), _cells(y, limits, log)
-    inside = (column >= 0) & (row >= 0)
-    counts = np.bincount((row * _CELLS + column)[inside], minlength=_CELLS**2)
-    shade = (np.log1p(counts) / np.log1p(max(counts.max(), 1))) ** 0.8
-    pairs = pd.DataFrame({"x": x, "y": y}).groupby(column // 4)
-    medians = pairs.median()[pairs.size() >= 20].drop(-1, errors="ignore")
+    side = _CELLS + 2
+    cells = _cells(y, limits, log) * side + _cells(x, limits, log)
+    counts = np.bincount(cells, minlength=side**2).reshape(side, side)[:, 1:-1]
+    shade = (np.log1p(counts[1:-1]) / np.log1p(max(counts[1:-1].max(), 1))) ** 0.8
+    edges = (np.geomspace if log else np.linspace)(*limits, _CELLS + 1)
     colour = colour_of(result)
-    density = chart.image(shade.reshape(_CELLS, _CELLS), limits, limits, colour=colour)
+    density = chart.image(shade, limits, limits, colour=colour)
     layers = {
         result.method: density
         if x.size > 2000
         else points(x, y, colour=colour, alpha=0.5, width=1),
         "equal": line(limits, limits, colour=FAINT, width=1, dashed=True),
-        "median": line(medians.x, medians.y, width=2.5),
+        "median": line(*_running_median(counts, edges), width=2.5),
     }
     return _small(
         layers, title=name_of(result.method), xlabel=xlabel, ylabel="estimated τ",
@@ -50,11 +50,26 @@ def scatter(
 
 
 def _cells(values: Array, limits: Limits, log: bool) -> Array:
-    """The index of each value's cell, or −1 outside the limits."""
+    """The index of each value's cell, from 1. The first and the last gather what lies outside."""
     low, high = np.log(limits).tolist() if log else limits
     position = np.log(np.maximum(values, 1e-9)) if log else values
-    cell = np.floor((position - low) * (_CELLS / (high - low)))
-    return np.where((cell >= 0) & (cell < _CELLS), cell, -1).astype(np.int16)
+    return np.clip((position - low) * (_CELLS / (high - low)) + 1, 0, _CELLS + 1).astype(np.int16)
+
+
+def _running_median(counts: Array, edges: Array, width: int = 4) -> Array:
+    """The median (x, y) of each group of `width` columns that holds enough pixels."""
+
+    def median(shares: Array, bounds: Array) -> float:
+        return np.interp(shares.sum() / 2, np.cumsum([0, *shares]), bounds)
+
+    rows = np.pad(edges, 1, "edge")
+    groups = ((start, counts[:, start : start + width]) for start in range(0, _CELLS, width))
+    medians = [
+        (median(part.sum(axis=0), edges[start : start + width + 1]), median(part.sum(axis=1), rows))
+        for start, part in groups
+        if part.sum() >= 20
+    ]
+    return np.reshape(medians, (-1, 2)).T
 
 
 def bars(scores: pd.DataFrame, score: str = "rmse", published: pd.DataFrame | None = None) -> Chart:

@@ -17,7 +17,7 @@ from lyaviz.ui.state import State
 from lyaviz.ui.topics import TOPICS, Content, Question
 from lyaviz.ui.widgets import CELL, Markup, flow, note
 
-_QUIET = 0.04  # seconds without a change before the many-sightline work starts
+_QUIET = 0.02  # seconds without a change before the many-sightline work starts
 # Dim a panel that is long out of date. Changing its style through Bokeh would repaint every plot.
 _FADE = """
 const style = Bokeh.index.find_one(cb_obj)?.el.style ?? {}, waiting = cb_obj.tags.length > 0

@@ -59,7 +59,16 @@ def test_a_perfect_estimate_lies_on_the_diagonal(spectra):
     chart = statistics.scatter(lyaviz.Reconstruction(spectra.truth, "cnn", 6), spectra.truth)
     density, median = chart.layers["cnn"].data["image"], chart.layers["median"].data
     assert density.trace() == density.sum() > 0
-    np.testing.assert_array_equal(median["x"], median["y"])
+    np.testing.assert_allclose(median["x"], median["y"], rtol=1e-5)
+
+
+def test_the_running_median_counts_estimates_that_lie_off_the_chart():
+    truth = np.random.default_rng(0).uniform(0, 4, (1, 40_000)).astype(np.float32)
+    estimate = np.where(np.arange(truth.size) % 4, truth / 2, -5)
+    chart = statistics.scatter(lyaviz.Reconstruction(estimate, "log", 6), truth)
+    x, y = chart.layers["median"].data.values()
+    exact = [np.median(estimate[np.abs(truth - centre) < 0.125]) for centre in x]
+    np.testing.assert_allclose(y, exact, atol=0.04)
 
 
 def test_mismatches_are_named(spectra, results):
