@@ -73,7 +73,7 @@ def _workers(processes: int, scheduler: str | None) -> Iterator[tuple[Executor, 
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise ValueError("a scheduler needs Dask: pip install 'lyaviz[dask]'") from None
+        raise ValueError("a scheduler needs Dask: install lyaviz with its dask extra") from None
     with Client(scheduler, timeout=10, set_as_default=False) as client:
         try:
             yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 8)

@@ -91,7 +91,8 @@ def _sherwood(stream: IO[bytes], source: Source) -> Fields:
     """Raw float64 τ in tau…dat, described by the header of the matching los…dat."""
     ending = re.split(r"(?=_n\d+_z)", source.name)[-1]
     pair = [s for s in (source, *source.neighbours()) if s.name.endswith(ending)]
-    depths = [s for s in pair if re.match(r"tau(?!w|_?He|_?Si)", s.name)]
+    hydrogen = [s for s in pair if re.match(r"tau(?!w|_?He|_?Si)", s.name)]
+    depths = [source] if source.name.startswith("tau") else hydrogen
     if not depths:
         raise ValueError(f"Sherwood's τ is in a file tau…{ending}, which is not beside it")
     with depths[0].open() as values:
