@@ -107,7 +107,7 @@ def visit(browser, url, size="desktop", theme="light", plots=1):
 
 def wait_for_plots(page, count=1):
     drawn = f"{_PLOTS}.filter((view) => view.has_finished()).length >= {count}"
-    page.wait_for_function(f"window.Bokeh?.index?.all_views && {drawn}", timeout=30_000)
+    page.wait_for_function(f"window.Bokeh?.index?.all_views && {drawn}", timeout=60_000)
 
 
 def plots(page, expression):

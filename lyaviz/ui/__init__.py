@@ -3,6 +3,7 @@
 from lyaviz import lazy
 
 _HOMES = {
+    "extension": "notebook",
     "Explorer": "explorer",
     "State": "state",
     "Controls": "controls",

@@ -1,5 +1,6 @@
 """Take files from a visitor's browser, within limits. They stay in memory and are never shared."""
 
+import sys
 import weakref
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -51,10 +52,10 @@ class Upload(pn.widgets.FileDropper):
         return reason
 
     def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
-        if comm is None or "filedropper" in pn.extension._loaded_extensions:
+        if comm is None or "panel.models.file_dropper" in sys.modules:
             return super()._get_model(doc, root, parent, comm)
         # Without its script the widget would stop everything around it from being drawn.
-        return Div(text="To upload here, run <code>pn.extension('filedropper')</code> first.")
+        return Div(text="To upload here, run <code>lyaviz.ui.extension()</code> first.")
 
     def _held_mb(self) -> float:
         parts = (part for arriving in self._parts.values() for part in arriving)
