@@ -29,7 +29,7 @@ def as_columns(given: Any) -> Columns:
     elif isinstance(given, Mapping) or hasattr(given, "columns"):
         values = {str(name): given[name] for name in getattr(given, "columns", given)}
     elif isinstance(given, np.ndarray) and given.ndim == 2 and min(given.shape) <= len(ORDER):
-        values = dict(zip(ORDER, min(given, given.T, key=len), strict=False))
+        values = dict(zip(ORDER, given.T if len(given) > len(ORDER) else given, strict=False))
     elif type(given) in (tuple, list) and len(given) <= len(ORDER):
         values = dict(zip(ORDER, given, strict=False))
     else:
