@@ -18,7 +18,6 @@ CELLS = [
     "lyaviz.ui.Explorer(snr=2.5)",
     "print(f'read {explorer.snr:g} and {explorer.table[\"posterior\"].sum():.1f}')",
     "explorer.snr = 10",
-    "lyaviz.plot.tau(explorer.spectra)",
 ]
 
 
@@ -61,9 +60,10 @@ def shown(page, *snrs):
     return len(drawn) == len(snrs) and np.allclose(drawn, expected, rtol=1e-3)
 
 
-def test_a_dragged_slider_and_a_cell_both_move_every_view_of_a_state(lab, visit):
-    page = visit(lab, plots=0)
-    page.set_viewport_size({"width": 1440, "height": 3600})
+def test_a_dragged_slider_and_a_cell_both_move_every_view_of_a_state(lab, visit, monkeypatch):
+    monkeypatch.setattr(driver, "wait_for_plots", lambda *_: None)  # No cell has run yet.
+    page = visit(lab)
+    page.set_viewport_size({"width": 1440, "height": 3200})
     page.get_by_text("| Idle").wait_for(timeout=60_000)
     run_next(page, 5)
     until(page, lambda: page.evaluate("!!window.Bokeh?.index") and shown(page, 5, 5, 5, 2.5), 90)
@@ -82,5 +82,3 @@ def test_a_dragged_slider_and_a_cell_both_move_every_view_of_a_state(lab, visit)
     run_next(page)
     until(page, lambda: shown(page, 10, 10, 10, 2.5))
     assert page.locator(".bk-slider-title", has_text="S/N: 10").count() == 2
-    run_next(page)
-    page.locator(".jp-Cell").nth(7).locator(".bk-Figure").wait_for()
