@@ -27,7 +27,7 @@ def extension(inline: bool = True) -> None:
     With `inline=False` the browser fetches them from Bokeh's and Panel's servers.
     """
     import_module("panel.models.file_dropper")  # Panel loads the scripts of the models it has seen.
-    pn.config.inline = inline
+    pn.config.inline = inline  # type: ignore[misc]
     hv.extension("bokeh", inline=inline, logo=False)
     if "ipykernel" in sys.modules:
         from IPython.display import Javascript, display

@@ -103,7 +103,7 @@ class Lesson(pn.viewable.Viewer):
 
     def redraw(self, *_: Any) -> None:
         with urgent(), pn.io.hold():
-            self.upper.show(self.sightline())
+            self.upper.object = self.sightline()
         self._latest.request(self.findings)
 
     def _show(self, found: Findings | ValueError) -> None:
@@ -111,10 +111,10 @@ class Lesson(pn.viewable.Viewer):
             found = Findings({}, None, f"These settings cannot be computed: {found}.")
         self.found = found
         if len(self._lower) != len(found.charts):
-            styles = {"flex": "1 1 180px", "min-width": "0", "align-self": "end"}
+            styles = {"flex": "1 1 190px", "min-width": "0", "align-self": "end"}
             self._lower.objects = [_Filling(styles=styles) for _ in found.charts]
         for pane, charts in zip(self._lower, found.charts, strict=True):
-            pane.show([charts] if isinstance(charts, Chart) else charts)
+            pane.param.update(object=charts)
         tiles = (
             f"<div><dd>{escape(value)}</dd><dt>{escape(caption)}</dt></div>"
             for caption, value in found.figures.items()
@@ -169,15 +169,16 @@ def _words(html: str = "") -> Markup:
 class _Filling(ChartPane):
     """Its charts grow with the screen's height, so that a projector is filled."""
 
-    @property
-    def _synced_params(self) -> list[str]:
-        return [*super()._synced_params, "stylesheets"]
+    def _get_model(self, *args: Any, **options: Any) -> Any:
+        model = super()._get_model(*args, **options)
+        self._grow()
+        return model
 
-    def show(self, charts: Sequence[Chart]) -> None:
-        self.object = list(charts)
-        rules = (  # Each plot follows its caption.
-            f":host > div:nth-of-type({2 * row}) {{ height: clamp({chart.height}px, "
-            f"{chart.height} * {_GROWTH}, {2 * chart.height}px) !important; }}"
-            for row, chart in enumerate(charts, 1)
-        )
-        self.stylesheets = ["".join(rules)]
+    def _update(self, ref: str, model: Any) -> None:
+        super()._update(ref, model)
+        self._grow()
+
+    def _grow(self) -> None:
+        for plot in (plot.model for figure in self._figures.values() for plot in figure.plots):
+            least = plot.height
+            plot.styles = {"min-height": f"clamp({least}px, {least} * {_GROWTH}, {2 * least}px)"}

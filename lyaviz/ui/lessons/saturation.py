@@ -25,8 +25,8 @@ def _reach(spectra: Spectra) -> float:
 
 def _measured(result: Reconstruction, spectra: Spectra) -> tuple[Chart, float, float]:
     """(scatter, the share of flux that is not positive, the share of τ beyond reach)."""
-    beyond = np.mean(spectra.truth > _reach(spectra))
-    return statistics.scatter(result, spectra.truth), np.mean(spectra.flux <= 0), beyond
+    negative, beyond = np.mean(spectra.flux <= 0), np.mean(spectra.truth > _reach(spectra))
+    return statistics.scatter(result, spectra.truth), float(negative), float(beyond)
 
 
 class Saturation(Lesson):
