@@ -9,6 +9,7 @@ from scipy.ndimage import binary_dilation, maximum_filter1d
 import lyaviz
 from benchmarks.harness import DATA, print_table
 from lyaviz import eboss, grid, metrics, mocks, physics
+from lyaviz.scenarios import SCENARIOS
 
 SCENARIO_SNRS = {"paper-tables": (1, 5, 50), "paper-text": (1, 5, 50), "survey": (0.3, 3, 100)}
 
@@ -38,7 +39,9 @@ def quartered(spectra):
     cut["mask"] = cut["mask"] | (np.arange(pixels) // 6 == 10)
     keep = cut["mask"].mean(axis=1) < 0.5
     cut = {name: values[keep] for name, values in cut.items()}
-    return replace(spectra, **cut, periodic=False, clean_flux=None)
+    short = replace(spectra, **cut, periodic=False, clean_flux=None)
+    # A quarter can be noisier than its whole, and so fall out of range and be refused.
+    return short[short.snr >= 0.9999 * SCENARIOS[short.scenario].snr_range[0]]
 
 
 def coverage(scenario, weights=None):

@@ -16,5 +16,5 @@ def test_a_notebook_is_stored_without_outputs_and_runs(path, tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in code[1:] for output in cell.outputs]
     warned = [output.text for output in outputs if "Warning" in output.get("text", "")]
-    assert [text for text in warned if "IProgress" not in text] == []  # tqdm, without ipywidgets
+    assert warned == []
     assert any("application/vnd.holoviews_exec.v0+json" in o.get("data", {}) for o in outputs)

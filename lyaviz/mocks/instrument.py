@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import fft
 
-from lyaviz import grid, physics
+from lyaviz import grid
 from lyaviz.checks import Array
 
 RESOLUTION_KMS = 70.0
-CONTINUUM_ERROR = 0.04
+CONTINUUM_ERROR = 0.045
 
 
 def observed_flux(tau: Array, cell_kms: float, pixels: int, resolution_kms: float | Array) -> Array:
@@ -28,29 +28,34 @@ def _waves(rng: np.random.Generator, count: int, position: Array, shortest: floa
 
 
 def continuum_ratio(
-    rng: np.random.Generator, count: int, pixels: int, pixel_kms: float = physics.BOSS_PIXEL_KMS
+    rng: np.random.Generator,
+    count: int,
+    pixels: int,
+    pixel_kms: float,
+    rms: float = CONTINUUM_ERROR,
 ) -> Array:
-    """The shape of ln(true continuum / fitted continuum), at unit variance."""
-    return _waves(rng, count, np.arange(pixels) * pixel_kms, shortest=12_000)
+    """True over fitted continuum. Some fits are better than others: from 0 to √3 times `rms`."""
+    size = 3**0.5 * rms * rng.random((count, 1), np.float32)
+    return np.exp(size * _waves(rng, count, np.arange(pixels) * pixel_kms, shortest=12_000))
 
 
 def noise_pattern(rng: np.random.Generator, count: int, pixels: int) -> Array:
     """Relative noise with median 1: a drift along the spectrum, jitter and a few sky lines."""
     log_noise = 0.25 * _waves(rng, count, np.arange(pixels), shortest=250)
     log_noise += 0.2 * rng.random((count, pixels), np.float32)
-    log_noise += _runs(rng, count, pixels, rate=1 / 150, widest=5) * np.float32(0.9)
+    log_noise += runs(rng, count, pixels, rate=1 / 150, widest=5) * np.float32(0.9)
     return np.exp(log_noise - grid.finite_median(log_noise)[:, None])
 
 
 def gaps(rng: np.random.Generator, count: int, pixels: int) -> Array:
     """A mask of single bad pixels, short runs and a rare wide gap; never a whole sightline."""
-    mask = _runs(rng, count, pixels, rate=1 / 150, widest=8)
-    mask |= _runs(rng, count, pixels, rate=1 / 1500, widest=100)
+    mask = runs(rng, count, pixels, rate=1 / 150, widest=8)
+    mask |= runs(rng, count, pixels, rate=1 / 1500, widest=100)
     mask[mask.mean(axis=1) > 0.6] = False
     return mask
 
 
-def _runs(rng: np.random.Generator, count: int, pixels: int, rate: float, widest: int) -> Array:
+def runs(rng: np.random.Generator, count: int, pixels: int, rate: float, widest: int) -> Array:
     """Runs of True, `rate` of them per pixel, of log-uniform width."""
     size = count * pixels
     starts = rng.integers(size, size=rng.poisson(rate * size))

@@ -76,8 +76,7 @@ class MatchedMock:
                 _typical(blank.resolution_kms, blank)[:, None],
             )
             if self._survey:
-                shape = instrument.continuum_ratio(drift, len(blank), pixels, like.pixel_kms)
-                flux *= np.exp(instrument.CONTINUUM_ERROR * shape)
+                flux *= instrument.continuum_ratio(drift, len(blank), pixels, like.pixel_kms)
             flux += noise.standard_normal(flux.shape, "f4") * np.where(blank.mask, 0, blank.noise)
             yield replace(blank, flux=flux, truth=truth, clean_flux=None, sigma=self._sigma)
 

@@ -41,7 +41,7 @@ def observe(
     """Observe sightlines. One seed gives one noise draw, which `snr` only rescales.
 
     The keyword-only settings describe the `survey` instrument. By default it has BOSS pixels, a
-    line spread of 70 km/s, masked gaps, and a continuum error of 4% rms.
+    line spread of 70 km/s, masked gaps, and a continuum error of 4.5% rms.
     """
     if not isinstance(lines, Sightlines):
         raise ValueError(f"observe takes Sightlines, not {type(lines).__name__}")
@@ -69,7 +69,7 @@ def observe(
     if survey:
         error = instrument.CONTINUUM_ERROR if continuum_error is None else continuum_error
         error = checks.number("continuum_error", error, inclusive=True)
-        clean *= np.exp(error * instrument.continuum_ratio(rng, count, pixels, width))
+        clean *= instrument.continuum_ratio(rng, count, pixels, width, error)
         pattern = instrument.noise_pattern(rng, count, pixels)
         if gaps is None or gaps:
             mask = instrument.gaps(rng, count, pixels)

@@ -127,5 +127,5 @@ def _continuum(rest: Array, rng: np.random.Generator) -> Array:
     centre = centre * (1 + rng.normal(0, 400, len(centre)) / physics.LIGHT_KMS)
     width = centre * width_kms * np.exp(rng.normal(0, 0.2)) / physics.LIGHT_KMS
     lines = voigt_profile(rest[:, None] - centre, 0.45 * width, 0.65 * width) @ strength
-    calibration = np.exp(0.02 * instrument.continuum_ratio(rng, 1, len(rest))[0])
+    calibration = instrument.continuum_ratio(rng, 1, len(rest), physics.BOSS_PIXEL_KMS, 0.02)[0]
     return 6 * power_law * (1 + lines) * calibration

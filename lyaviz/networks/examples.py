@@ -39,10 +39,10 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     setting, survey = scenarios.get(scenario), scenario == "survey"
     tau = lines.tau[rng.integers(len(lines), size=count), :: rng.choice([1, -1])]
     cells = pixels = tau.shape[1]
-    sigma = _log_uniform(rng, scenarios.SIGMA_RANGE, (2, 6) if survey else (6, 6)).item()
+    sigma = _log_uniform(rng, scenarios.SIGMA_RANGE, (1, 8) if survey else (6, 6)).item()
     resolution = np.zeros((count, 1), np.float32)
     if survey:
-        width = _log_uniform(rng, scenarios.SURVEY_PIXEL_RANGE, (45, 75)).item()
+        width = _log_uniform(rng, scenarios.SURVEY_PIXEL_RANGE, (40, 75)).item()
         pixels = int(np.clip(cells * lines.pixel_kms / width, 1, cells))
         resolution[:] = rng.uniform(-10, 1.05 * scenarios.SURVEY_RESOLUTION_RANGE[1], (count, 1))
         resolution = resolution.clip(0)
@@ -53,14 +53,13 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     window = (rng.integers(pixels) + position) % pixels
     clean, truth = clean[:, window], truth[:, window]
     if survey:
-        error = rng.uniform(0, 2 * instrument.CONTINUUM_ERROR, (count, 1)).astype(np.float32)
-        clean *= np.exp(error * instrument.continuum_ratio(rng, count, len(position), width))
+        clean *= instrument.continuum_ratio(rng, count, len(position), width)
 
     def some(share: float) -> Array:
         return rng.random((count, 1)) < share
 
     imperfect = some(0.8 if survey else 0.3)
-    snr = _log_uniform(rng, setting.snr_range, (1, 20) if survey else (2.2, 11), count)
+    snr = _log_uniform(rng, setting.snr_range, (1.5, 60) if survey else (2.2, 11), count)
     pattern = np.where(imperfect, instrument.noise_pattern(rng, *clean.shape), 1)
     noise = setting.signal / snr * pattern
     unit = rng.standard_normal(clean.shape, np.float32)
@@ -70,6 +69,8 @@ def draw(rng: np.random.Generator, lines: Sightlines, scenario: str, count: int)
     flux = clean + noise * unit
     speckle = rng.random(clean.shape, np.float32) < 0.35 * rng.random((count, 1)) ** 2 * some(0.5)
     mask = imperfect & (instrument.gaps(rng, *clean.shape) | speckle)
+    if survey:  # The pixels beside a gap are the hardest to calibrate, so it sees more of them.
+        mask |= some(0.4) & instrument.runs(rng, count, len(position), rate=1 / 40, widest=16)
     # Open ends, some of them early, as in a short forest.
     end = np.where(some(0.3), rng.integers(10, PIXELS, (count, 1)), PIXELS)
     mask |= some(0.8 if survey else 0.3) & ((position < 0) | (position >= end))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from lyaviz import files, networks
 from lyaviz.networks import storage

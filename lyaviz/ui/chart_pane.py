@@ -5,10 +5,20 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import param
+from bokeh.models import CustomJS
 from panel.pane.base import Pane
 
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.live import LiveFigure
+
+# In a notebook Panel sends the kernel's own changes back to it. That doubles the traffic, and two
+# views of one slider then hand each other old values for ever.
+_NO_ECHO = """
+for (const root of cb_obj.document.roots().filter((root) => root.type.endsWith("CommManager"))) {
+  const report = Object.getPrototypeOf(root)._document_changed
+  root._document_changed = (event) => event.sync === false || report.call(root, event)
+}
+"""
 
 
 class ChartPane(Pane):
@@ -49,6 +59,8 @@ class ChartPane(Pane):
         figure = LiveFigure(self.on_tap)
         figure.model.update(**self._get_properties(doc))
         figure.show(self.charts)
+        if comm and figure.plots:  # A plot's width is first set as it appears.
+            figure.plots[0].model.js_on_change("inner_width", CustomJS(code=_NO_ECHO))
         ref = (root or figure.model).ref["id"]
         self._figures[ref], self._models[ref] = figure, (figure.model, parent)
         return figure.model

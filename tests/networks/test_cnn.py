@@ -42,9 +42,10 @@ def test_the_shipped_network_is_the_papers():
 
 
 @pytest.mark.parametrize("path", sorted(networks.WEIGHTS.iterdir()), ids=lambda path: path.stem)
-def test_shipped_weights_come_from_the_default_command(path):
+def test_shipped_weights_come_from_the_documented_command(path):
     settings = networks.load(path).settings
     snr = settings.snr if settings.method == "cnn" else None
     assert path == networks.shipped_path(settings.method, settings.scenario, snr)
-    assert settings == Settings(settings.method, settings.scenario, settings.snr)
+    steps = 50_000 if settings.scenario == "survey" else None
+    assert settings == Settings(settings.method, settings.scenario, settings.snr, steps=steps)
     assert path.stat().st_size < 2_000_000
