@@ -63,6 +63,15 @@ def coverage(scenario, weights=None):
         yield scenario, where, f"{low[0]:.1f}–{high[0]:.1f}%", f"{low[1]:.1f}–{high[1]:.1f}%"
 
 
+def high_resolution():
+    """9 km/s pixels with almost no line spread or noise, which have to be brought into range."""
+    lines = lyaviz.simulate(500, "survey", 1)
+    for sigma in (12, 24):
+        spectra = lyaviz.observe(lines, "survey", 300, sigma, pixel_kms=9, resolution_kms=3)
+        covered = inside(lyaviz.reconstruct(spectra), spectra.truth).mean(axis=(1, 2))
+        yield "survey", f"9 km/s wide, S/N 300, σ = {sigma}", *(f"{c:.1%}" for c in covered)
+
+
 def nyx(weights=None):
     """BOSS pixels and line spread, σ = 3, uniform noise, 20 noise draws of the ten sightlines."""
     stored = lyaviz.read_sightlines(DATA / "hydro" / "rand_skewers_z45_ovt_tau.fits")
@@ -125,6 +134,7 @@ def survey_mock():
 
 def accuracy():
     rows = [row for scenario in SCENARIO_SNRS for row in coverage(scenario)]
+    rows += high_resolution()
     print_table(("Scenario", "Pixels", "68% band covers", "95% band covers"), rows)
     header = ("z", "Mean flux against Becker et al.", "Power ÷ eBOSS", "eBOSS error at the worst k")
     print_table(header, survey_mock())

@@ -67,7 +67,7 @@ def methods() -> Iterator[Timing]:
 def mocks_and_scores() -> Iterator[Timing]:
     for scenario, counts in (("paper-tables", (1, 1000, 65_536)), ("survey", (1, 1000, 10_000))):
         for count in counts:
-            case = f"{count:,} sightlines, {scenario}"
+            case = f"{count:,} × 512 pixels, {scenario}"
             yield Timing(
                 "simulate", "Python", case, *measure(partial(lyaviz.simulate, count, scenario))
             )

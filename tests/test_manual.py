@@ -16,7 +16,7 @@ def blocks(page):
     return re.findall(r"^```(python|bash)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     script = "import subprocess\n" + "".join(
         code if language == "python" else f"subprocess.check_call(['bash', '-ec', {code!r}])\n"

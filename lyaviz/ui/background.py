@@ -7,10 +7,11 @@ for it, so a crowd makes the slow panels later without ever building a backlog.
 import asyncio
 import threading
 import time
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import panel as pn
@@ -57,6 +58,7 @@ class Latest:
         self._deliver, self._quiet, self._worker = deliver, quiet, worker
         self._job: Callable[[], Any] | None = None
         self._waiting: Future[None] | None = None
+        self._done: deque[tuple[Callable[[], Any], Any]] = deque()
 
     def request(self, job: Callable[[], Any]) -> None:
         self.cancel()
@@ -84,9 +86,13 @@ class Latest:
             outcome = fault
         finally:
             _running.stale = None
-        schedule(partial(self._finish, job, outcome))
+        self._done.append((job, outcome))
+        # A page that closes now never runs its callback, which must not keep the visitor alive.
+        finish = weakref.WeakMethod(self._finish)
+        schedule(lambda: (method := finish()) and method())
 
-    def _finish(self, job: Callable[[], Any], outcome: Any) -> None:
+    def _finish(self) -> None:
+        job, outcome = self._done.popleft()
         if isinstance(outcome, Exception) and not isinstance(outcome, ValueError):
             raise outcome
         if job is self._job:

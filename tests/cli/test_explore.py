@@ -1,6 +1,7 @@
 import socket
 from urllib.request import urlopen
 
+import panel.models.file_dropper  # noqa: F401  (a client must know every model in the page)
 import psutil
 from bokeh.client import pull_session
 from bokeh.models import Div

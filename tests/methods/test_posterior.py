@@ -32,9 +32,12 @@ def test_the_coverage_check_fails_when_the_noise_is_understated():
 
 
 def test_finer_and_cleaner_data_is_brought_into_range(gas):
-    fine = lyaviz.observe(gas, "survey", 300, sigma=24, pixel_kms=9, resolution_kms=3, gaps=False)
-    assert lyaviz.reconstruct(fine).shape == fine.shape
-    assert_calibrated(fine)
+    instrument = {"resolution_kms": 3, "gaps": False}
+    fine = lyaviz.observe(gas, "survey", 300, sigma=24, pixel_kms=9, **instrument)
+    in_range = lyaviz.observe(gas, "survey", 100, sigma=6, pixel_kms=36, **instrument)
+    measures = ["coverage_68", "coverage_95", "mae_log"]
+    scores = (lyaviz.score(lyaviz.reconstruct(s), s.truth)[measures] for s in (fine, in_range))
+    np.testing.assert_allclose(*scores, atol=0.01)
     assert_calibrated(lyaviz.observe(lyaviz.simulate(3000)[::10], snr=5000))
 
 
