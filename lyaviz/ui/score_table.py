@@ -51,6 +51,7 @@ def score_table(scores: pd.DataFrame, published: pd.DataFrame | None = None) -> 
 def _cell(column: str, ours: float, theirs: float) -> str:
     if pd.isna(ours):
         return "<td>–</td>"
-    style = ".0%" if column.startswith(("fractional", "coverage")) else ".3f"
+    plain = ".3f" if ours < 100 else ",.0f"
+    style = ",.0%" if column.startswith(("fractional", "coverage")) else plain
     beside = "" if pd.isna(theirs) else f"<small>({theirs:{style}})</small>"
     return f"<td>{ours:{style}}{beside}</td>"

@@ -97,6 +97,8 @@ def scores(question: Question) -> Content:
     published = _published(question.setup)
     charts = {score: statistics.bars(table, score, published) for score in statistics.SCORES}
     remark = f"Over {question.size}, so a few peaks dominate the RMSE. posterior gives its median."
+    if question.setup.scenario == "survey":
+        remark += " Here they swamp it, since no flux can measure them: compare |Δ ln τ|."
     if published is not None:
         remark += " Brackets and dots are Deep Forest's values."
     bare = {name: replace(chart, legend=False) for name, chart in charts.items()}
