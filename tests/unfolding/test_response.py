@@ -13,12 +13,12 @@ def test_columns_sum_to_the_acceptance_or_to_zero_without_examples():
 
 @pytest.mark.parametrize("by", ["tree", "kmeans"])
 def test_many_features_in_any_unit_become_one_observed_bin(by):
-    rng, truth = np.random.default_rng(0), [3000, 1500, 500, 1000]
+    rng, truth = np.random.default_rng(0), [12_000, 6000, 2000, 4000]
 
     def features(labels):
         return np.exp(labels[:, None] + rng.normal(size=(len(labels), 3))) * [1, 1e4, 1e-2]
 
-    labels = rng.integers(4, size=12_000)
+    labels = rng.integers(4, size=48_000)
     cells = discretise(features(labels), labels, by)
     counts = cells.count(features(np.repeat(np.arange(4), truth)))
     assert cells.response.shape == (16, 4)
