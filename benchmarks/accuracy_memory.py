@@ -1,4 +1,4 @@
-"""The server's memory over 100 visits, each of which opens a page, moves a slider and leaves.
+"""The server's memory over 300 visits, each of which opens a page, moves a slider and leaves.
 
 Closed pages expire at once here, not after the usual 15 s, so that none is counted as a leak.
 """
@@ -11,7 +11,7 @@ from benchmarks.harness import print_table
 from benchmarks.visitor import Visitor
 from tests import browser
 
-WARM_UP, VISITS, EVERY = 10, 100, 20
+WARM_UP, VISITS, EVERY = 10, 300, 50
 # Every fifth visit is to a lesson: (app, query, slider, its new value, a line that then moves).
 _EXPLORER = "explorer", "sightline={visit}", "S/N", 25, "posterior"
 _LESSON = "lessons", "lesson=2", "S/N", 7, "log"
