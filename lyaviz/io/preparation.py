@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz import checks, physics, scenarios
+from lyaviz import checks, grid, physics, scenarios
 from lyaviz.checks import Array
 from lyaviz.io import absorbers, continuum, resampling
 from lyaviz.io.forest import Forest
@@ -174,6 +174,6 @@ def _check(flux: Array, noise: Array, options: Options) -> None:
     good = np.isfinite(noise)
     if np.mean((flux - 3 * noise)[good] > 2) > 0.25:
         raise ValueError("its continuum lies far below its flux: check their units")
-    typical, lowest = np.sort(noise)[(good.sum() - 1) // 2], scenarios.get("survey").snr_range[0]
+    typical, lowest = grid.finite_median(noise[None])[0], scenarios.get("survey").snr_range[0]
     if typical * lowest > 0.9999 and not options.any_range:
         raise ValueError(f"its forest's S/N of {1 / typical:.2f} is below {lowest:g}")
