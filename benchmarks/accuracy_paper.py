@@ -2,7 +2,7 @@
 
 import lyaviz
 from benchmarks.harness import print_table
-from lyaviz.metrics import GROUPS
+from lyaviz.analysis.scores import GROUPS
 
 BASELINES = ["log", "smoothed-log"]
 

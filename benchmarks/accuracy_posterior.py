@@ -8,8 +8,10 @@ from scipy.ndimage import binary_dilation, maximum_filter1d
 
 import lyaviz
 from benchmarks.harness import DATA, print_table
-from lyaviz import eboss, grid, metrics, mocks, physics
-from lyaviz.scenarios import SCENARIOS
+from lyaviz import metrics, mocks, physics
+from lyaviz._utils import grid
+from lyaviz.physics import eboss
+from lyaviz.physics.scenarios import SCENARIOS
 
 SCENARIO_SNRS = {"paper-tables": (1, 5, 50), "paper-text": (1, 5, 50), "survey": (0.3, 3, 100)}
 

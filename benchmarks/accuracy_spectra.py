@@ -10,8 +10,8 @@ from scipy.interpolate import CubicSpline
 import lyaviz
 from benchmarks.harness import DATA, print_table
 from lyaviz import io
-from lyaviz.io.forest import stack
 from lyaviz.mocks.quasar import simulate_quasar
+from lyaviz.records.forest import stack
 
 FIRST_SEED = 10_000  # Preparation's constants were chosen on seeds below 100.
 QUASARS = 150

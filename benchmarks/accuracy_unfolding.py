@@ -7,8 +7,8 @@ from scipy.integrate import quad
 
 import lyaviz
 from benchmarks.harness import DATA, print_table
+from lyaviz.analysis.distribution import TAU_EDGES, ForestProblem
 from lyaviz.cherenkov import read_ogip, simulate_telescope
-from lyaviz.distribution import TAU_EDGES, ForestProblem
 from lyaviz.unfolding import METHODS, emd
 
 

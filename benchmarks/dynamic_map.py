@@ -10,10 +10,10 @@ import holoviews as hv
 import panel as pn
 
 from lyaviz.methods import METHODS
-from lyaviz.ui.analysis import Analysis
-from lyaviz.ui.panels import question_of, sightline_charts
-from lyaviz.ui.state import State
-from lyaviz.ui.topics import scatter
+from lyaviz.ui.data.analysis import Analysis
+from lyaviz.ui.explorer.panels import question_of, sightline_charts
+from lyaviz.ui.explorer.state import State
+from lyaviz.ui.explorer.topics import scatter
 
 hv.extension("bokeh")
 state = State(methods=list(METHODS))

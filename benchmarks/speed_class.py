@@ -15,7 +15,7 @@ import psutil
 from benchmarks.harness import Timing
 from benchmarks.visitor import Visitor
 from lyaviz.ui import State
-from lyaviz.ui.controls import SNR_RUNGS
+from lyaviz.ui.explorer.controls import SNR_RUNGS
 from tests import browser
 
 VISITORS, MOVES, PERIOD = 30, 8, 2.0

@@ -17,7 +17,8 @@ from scipy.ndimage import gaussian_filter1d
 import lyaviz
 from benchmarks.harness import Timing, best_of, measure
 from lyaviz import networks
-from lyaviz.networks.training import Settings, Trainer
+from lyaviz.networks import Settings
+from lyaviz.networks.training import Trainer
 
 # (sightlines, pixels, S/N, σ)
 CASES = (
@@ -42,8 +43,9 @@ def scipy_loop(flux, sigma=0):
 @torch.inference_mode()
 def rolled(flux):
     network = networks.shipped("cnn", "paper-tables", 5.0)
+    pixels = flux.shape[1]
     for row in torch.tensor(flux):
-        network.rolled(row)
+        network.layers(row[torch.arange(-256, pixels + 255) % pixels].unfold(0, 512, 1))
 
 
 def methods() -> Iterator[Timing]:

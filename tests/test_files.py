@@ -1,6 +1,6 @@
 import pytest
 
-from lyaviz import files
+from lyaviz._utils import files
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 
-from lyaviz import checks
+from lyaviz._utils import checks
 from lyaviz.batch.tasks import Task, plan
 from lyaviz.batch.work import Job, Outcome, process
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lyaviz.files import PathLike
-from lyaviz.io.formats import images
+from lyaviz._utils.files import PathLike
 from lyaviz.io.results import SUFFIXES
 from lyaviz.io.source import Source
+from lyaviz.io.spectra import images
 
 ENDING = "-tau"
 

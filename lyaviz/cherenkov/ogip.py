@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from astropy import units
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
+from lyaviz._utils.files import PathLike
 from lyaviz.cherenkov.on_off import OnOff
-from lyaviz.files import PathLike
 from lyaviz.io import fitsfile
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
 
@@ -37,29 +37,29 @@ def read_ogip(
             )
         )
         if response is None:
-            raise ValueError("its header names no response (RESPFILE): give that file too")
+            raise Refused("its header names no response (RESPFILE): give that file too")
 
     off, scale = np.zeros(len(on)), np.zeros(len(on))
     if background is not None:
         with _table(background, "a spectrum", "COUNTS", "RATE") as hdu:
             others, off, also_good, off_exposure, off_extent = _spectrum(hdu)
             if not np.array_equal(others, channels):
-                raise ValueError("its channels are not those of the on spectrum")
+                raise Refused("its channels are not those of the on spectrum")
             good = good & also_good & (off_extent > 0)
             scale = exposure * extent / (off_exposure * np.where(good, off_extent, 1))
     if not good.any():
-        raise ValueError(f"{Path(path).name}: QUALITY marks every channel as bad")
+        raise Refused(f"{Path(path).name}: QUALITY marks every channel as bad")
 
     with _table(response, "a response", "MATRIX") as hdu:
         energies, matrix = _energies(hdu), _matrix(hdu, channels)
         has_area = hdu.name == "SPECRESP MATRIX" or hdu.header.get("HDUCLAS3") == "FULL"
         if area is None and not has_area and matrix.sum(axis=0).max() < 1.01:
-            raise ValueError("it holds no effective area: give the area file (ANCRFILE) too")
+            raise Refused("it holds no effective area: give the area file (ANCRFILE) too")
     if area is not None:
         with _table(area, "an effective area", "SPECRESP") as hdu:
             found = _energies(hdu)
             if found.shape != energies.shape or not np.allclose(found, energies, 1e-4, 0):
-                raise ValueError("its energy bins are not those of the response")
+                raise Refused("its energy bins are not those of the response")
             matrix *= _column(hdu, "SPECRESP", "cm2")
     matrix *= efficiency[:, None]
     unit = "TeV" if energies.max() > 1e8 else "GeV" if energies.max() > 1e5 else "keV"
@@ -72,11 +72,11 @@ def _table(path: PathLike, what: str, *columns: str) -> Iterator[Any]:
     """The first table that has one of `columns`. Errors in the block name the file."""
     with Source.all_of(path)[0].open() as stream:
         if not first_bytes(stream).startswith(FITS_MAGIC):
-            raise ValueError(f"not {what} in the OGIP format: it is not FITS")
+            raise Refused(f"not {what} in the OGIP format: it is not FITS")
         with fitsfile.opened(stream) as hdus:
             found = [t for t in fitsfile.tables(hdus) if {*columns} & {*fitsfile.column_names(t)}]
             if not found:
-                raise ValueError(f"not {what} in the OGIP format: it has no {columns[0]} column")
+                raise Refused(f"not {what} in the OGIP format: it has no {columns[0]} column")
             yield found[0]
 
 
@@ -87,7 +87,7 @@ def _named(hdu: Any, keyword: str, beside: Path) -> Path | None:
     for path in (beside.parent / name, beside.parent / Path(name).name):
         if path.expanduser().is_file():
             return path
-    raise ValueError(f"its {keyword} is {name}, which is not beside it: give that file's path")
+    raise Refused(f"its {keyword} is {name}, which is not beside it: give that file's path")
 
 
 def _value(hdu: Any, name: str, default: float) -> Array:
@@ -100,19 +100,19 @@ def _value(hdu: Any, name: str, default: float) -> Array:
 def _spectrum(hdu: Any) -> tuple[Array, Array, Array, float, Array]:
     """Channels, counts, whether each is good, the exposure, and the size of the sky region."""
     if hdu.header.get("HDUCLAS2") == "NET":
-        raise ValueError("its background is subtracted already: unfolding needs the raw counts")
+        raise Refused("its background is subtracted already: unfolding needs the raw counts")
     exposure = float(hdu.header.get("EXPOSURE") or 0)
     if not exposure > 0:
-        raise ValueError("its header gives no EXPOSURE")
+        raise Refused("its header gives no EXPOSURE")
     counts = _value(hdu, "COUNTS", 0)
     if "COUNTS" not in fitsfile.column_names(hdu):
         counts = _value(hdu, "RATE", 0) * exposure
     if counts.ndim != 1:
-        raise ValueError(f"it holds {len(counts)} spectra (type II): give one at a time")
+        raise Refused(f"it holds {len(counts)} spectra (type II): give one at a time")
     extent = _value(hdu, "BACKSCAL", 1) * _value(hdu, "AREASCAL", 1)
     good = _value(hdu, "QUALITY", 0) == 0
     if not (counts[good] >= 0).all():
-        raise ValueError("it has negative or missing counts in good channels")
+        raise Refused("it has negative or missing counts in good channels")
     return np.array(hdu.data["CHANNEL"], int), counts, good, exposure, extent
 
 
@@ -130,11 +130,11 @@ def _matrix(hdu: Any, channels: Array) -> Array:
     first = int(hdu.header.get(f"TLMIN{fitsfile.column_names(hdu).index('F_CHAN') + 1}", 1))
     total = int(hdu.header.get("DETCHANS", len(channels)))
     if total * len(hdu.data) > MAX_ENTRIES:
-        raise ValueError(f"too large: the limit for a response is {MAX_ENTRIES:,} entries")
+        raise Refused(f"too large: the limit for a response is {MAX_ENTRIES:,} entries")
     # A spectrum with all the channels may number them from 0 where its response starts at 1.
     rows = channels - (channels.min() if len(channels) == total else first)
     if rows.min() < 0 or rows.max() >= total:
-        raise ValueError(f"its {total} channels do not cover those of the spectrum")
+        raise Refused(f"its {total} channels do not cover those of the spectrum")
     matrix = np.zeros((total, len(hdu.data)))
     columns = (hdu.data[name] for name in ("N_GRP", "F_CHAN", "N_CHAN", "MATRIX"))
     for true, (groups, *stored) in enumerate(zip(*columns, strict=True)):
@@ -142,6 +142,6 @@ def _matrix(hdu: Any, channels: Array) -> Array:
         runs = zip(starts[:groups].astype(int) - first, lengths[:groups], strict=True)
         filled = np.concatenate([np.empty(0, int), *(start + np.arange(n) for start, n in runs)])
         if filled.size and not 0 <= filled.min() <= filled.max() < total:
-            raise ValueError("its F_CHAN runs outside its channels: check the column's TLMIN")
+            raise Refused("its F_CHAN runs outside its channels: check the column's TLMIN")
         matrix[filled, true] = values[: len(filled)]
     return matrix[rows]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import Problem, inputs
 from lyaviz.unfolding.folding import Folding
 from lyaviz.unfolding.regularised import tilted
@@ -40,7 +40,7 @@ class OnOff:
         origin = self.response * ((high - low) / high**2)
         events = (self.on / np.maximum(origin.sum(axis=1), 1e-300)) @ origin
         if not events.any():
-            raise ValueError("no good channel has counts, so there is nothing to unfold")
+            raise Refused("no good channel has counts, so there is nothing to unfold")
         first, last = np.searchsorted(np.cumsum(events) / events.sum(), [0.02, 0.999])
         density = np.clip(round(np.sqrt(max(self.excess, 0) / 100)), 2, 10)
         start, end = density * np.log10([low[first] or high[first], high[last]])
@@ -57,10 +57,10 @@ class _FluxProblem(Problem):
 
     def __init__(self, data: OnOff, edges: Array) -> None:
         if data.excess <= 0:
-            raise ValueError("there are no counts above the background, so no flux to unfold")
+            raise Refused("there are no counts above the background, so no flux to unfold")
         low, high = data.energies
         if edges[0] < 0.999 * low.min() or edges[-1] > 1.001 * high.max():
-            raise ValueError(
+            raise Refused(
                 f"the response covers {low.min():.4g} to {high.max():.4g} {data.unit}, "
                 f"but the edges run from {edges[0]:.4g} to {edges[-1]:.4g}"
             )

@@ -9,7 +9,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from lyaviz.files import PathLike
+from lyaviz._utils.checks import Refused
+from lyaviz._utils.files import PathLike
 from lyaviz.io import delimited
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
 from lyaviz.unfolding.inputs import MAX_EVENTS
@@ -52,16 +53,16 @@ def choose_columns(
         names = {_key(name): name for name in _numeric(stored)}
         target = target or next((names[name] for name in _TARGETS if name in names), None)
         if target is None:
-            raise ValueError(f"say which column holds the true value ({_listed(stored)})")
+            raise Refused(f"say which column holds the true value ({_listed(stored)})")
     if features is None:
         shared = [key for key in names if key in measured and key != _key(target)]
         if not set(FACT_FEATURES) - set(shared):
             shared = list(FACT_FEATURES)
         features = [names[key] for key in shared if not _NOT_MEASURED.search(key)]
     if not features:
-        raise ValueError("the observed and the training table share no measured column")
+        raise Refused("the observed and the training table share no measured column")
     if _key(target) in map(_key, features):
-        raise ValueError(f"{target} is the true value, so it cannot be a feature too")
+        raise Refused(f"{target} is the true value, so it cannot be a feature too")
     return target, list(features)
 
 
@@ -71,7 +72,7 @@ def _columns(path: PathLike) -> Iterator[Mapping[str, Any]]:
     with Source.all_of(path)[0].open() as stream:
         start = first_bytes(stream)
         if start.startswith(FITS_MAGIC):
-            raise ValueError("event tables are read from HDF5 or text such as CSV, not from FITS")
+            raise Refused("event tables are read from HDF5 or text such as CSV, not from FITS")
         if start.startswith(b"\x89HDF"):
             with h5py.File(stream) as file:
                 yield _hdf5_table(file)
@@ -96,12 +97,12 @@ def _hdf5_table(file: h5py.File) -> Mapping[str, Any]:
     found = [name for name in tables if name.rpartition("/")[2] == "events"] or list(tables)
     if len(found) != 1:
         listed = f" ({_listed(tables)}): name one of them events" if tables else ""
-        raise ValueError(f"it holds {len(found)} tables{listed}")
+        raise Refused(f"it holds {len(found)} tables{listed}")
     lengths = {len(column) for column in tables[found[0]].values()}
     if len(lengths) > 1:
-        raise ValueError(f"the columns in {found[0]} differ in length")
+        raise Refused(f"the columns in {found[0]} differ in length")
     if max(lengths) > MAX_EVENTS:
-        raise ValueError(f"too large: the limit for a table is {MAX_EVENTS:,} events")
+        raise Refused(f"too large: the limit for a table is {MAX_EVENTS:,} events")
     return tables[found[0]]
 
 
@@ -113,12 +114,12 @@ def _numeric(stored: Mapping[str, Any]) -> list[str]:
 def _numbers(stored: Mapping[str, Any], wanted: str) -> Any:
     matches = [wanted] if wanted in stored else [n for n in stored if _key(n) == _key(wanted)]
     if len(matches) != 1:
-        raise ValueError(f"it has no column {wanted} ({_listed(stored)})")
+        raise Refused(f"it has no column {wanted} ({_listed(stored)})")
     if matches[0] not in _numeric({matches[0]: stored[matches[0]]}):
-        raise ValueError(f"its column {wanted} does not hold one number per event")
+        raise Refused(f"its column {wanted} does not hold one number per event")
     values = np.array(stored[matches[0]][:], float)
     if (bad := ~np.isfinite(values)).any():
-        raise ValueError(
+        raise Refused(
             f"{wanted} is missing or not finite in {bad.sum()} of its events (first in event "
             f"{bad.argmax() + 1}): remove them from every table alike, or leave that feature out"
         )

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import EventProblem
 from lyaviz.unfolding.inputs import MAX_EVENTS
 
@@ -78,9 +78,9 @@ def simulate_telescope(
     events, thrown = checks.whole("events", events), checks.whole("train_events", train_events)
     cosmic_rays = events * checks.number("background", background, inclusive=True)
     if max(events, thrown, cosmic_rays) > MAX_EVENTS:
-        raise ValueError(f"too large: the limit for a simulation is {MAX_EVENTS:,} events")
+        raise Refused(f"too large: the limit for a simulation is {MAX_EVENTS:,} events")
     if checks.number("bump", bump, inclusive=True) > 1:
-        raise ValueError(f"bump is a share of the events, so it cannot be {bump:g}")
+        raise Refused(f"bump is a share of the events, so it cannot be {bump:g}")
     sky, lab = np.random.default_rng(checks.whole("seed", seed, 0)).spawn(2)
 
     def hadrons(regions: int) -> pd.DataFrame:

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 import lyaviz
-from lyaviz import paper
+from lyaviz.analysis.evaluation import evaluate, format_tables
 from lyaviz.cli import sightlines
-from lyaviz.evaluation import evaluate, format_tables
 from lyaviz.methods import METHODS
+from lyaviz.physics import paper
+from lyaviz.physics.scenarios import SCENARIOS
 from lyaviz.records.sightlines import SPLITS
-from lyaviz.scenarios import SCENARIOS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -33,8 +33,10 @@ def run(args: argparse.Namespace) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     gc.disable()  # Collecting would only slow the imports.
     try:
-        from lyaviz import networks  # noqa: F401
-        from lyaviz.ui import opening, server
+        import torch  # noqa: F401
+
+        from lyaviz.ui import server
+        from lyaviz.ui.data import opening
     finally:
         gc.freeze()
         gc.enable()

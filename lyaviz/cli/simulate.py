@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import lyaviz
-from lyaviz import files
-from lyaviz.scenarios import SCENARIOS
+from lyaviz._utils import files
+from lyaviz.physics.scenarios import SCENARIOS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,17 +5,18 @@ from dataclasses import fields
 from pathlib import Path
 
 import lyaviz
-from lyaviz import files
+from lyaviz._utils import files
 from lyaviz.cli import sightlines
 from lyaviz.networks import settings
-from lyaviz.scenarios import SCENARIOS
+from lyaviz.networks.kinds import KINDS
+from lyaviz.physics.scenarios import SCENARIOS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, help="the weights file (.safetensors)")
     add("--overwrite", action="store_true", help="replace the output if it exists")
-    add("--method", choices=settings.NETWORKS, help="the network (default: cnn)")
+    add("--method", choices=KINDS, help="the network (default: cnn)")
     add("--scenario", choices=SCENARIOS, help="default: paper-tables")
     add("--snr", type=float, help="cnn: the S/N to train at (default: 5)")
     add("--sigma", type=float, help="cnn: the smoothing of τ, in pixels (default: 6)")

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lyaviz.cli import spectra
+
 if TYPE_CHECKING:
     from lyaviz.unfolding import Problem
 
 
-class _Job(NamedTuple):
+class _Source(NamedTuple):
     problem: "Problem"
     quantity: str
     """What the numbers are."""
@@ -20,7 +22,7 @@ class _Job(NamedTuple):
 def configure(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(required=True, metavar="SOURCE", dest="source")
 
-    def source(name: str, summary: str, build: Callable[..., _Job] | None) -> Any:
+    def source(name: str, summary: str, build: Callable[..., _Source] | None) -> Any:
         command = sources.add_parser(name, help=summary, description=summary)
         command.set_defaults(build=build)
         if build:
@@ -50,8 +52,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = source("forest", "the distribution of τ in quasar spectra", _forest)
     add("spectra", type=Path, nargs="+", help="files that `lyaviz reconstruct` reads")
-    add("--z-qso", type=float, help="the quasar's redshift, if the file has none")
     add("--sigma", type=float, help="smoothing of τ, in pixels (default: 3)")
+    spectra.configure(sources.choices["forest"])
 
     add = source("compare", "compare the three methods over repeated draws", None)
     add("--draws", type=int, default=20, help="of each kind of data (default: 20)")
@@ -82,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
         return _compare(args)
     import pandas as pd
 
-    from lyaviz import checks
+    from lyaviz._utils import checks
     from lyaviz.unfolding import METHODS, emd, steps, storage
 
     methods = [checks.one_of("method", name.lower(), METHODS) for name in args.method or METHODS]
@@ -129,16 +131,16 @@ def _edges(args: argparse.Namespace) -> Any:
     return np.geomspace(low, high, int(count) + 1)
 
 
-def _telescope(args: argparse.Namespace, edges: Any) -> _Job:
+def _telescope(args: argparse.Namespace, edges: Any) -> _Source:
     from lyaviz.cherenkov import simulate_telescope, telescope
 
     edges = telescope.EDGES if edges is None else edges
     seen = simulate_telescope(args.events, args.index, train_index=args.train_index, seed=args.seed)
     problem = seen.problem(edges, classifier=args.classifier, by=args.cells, seed=args.seed)
-    return _Job(problem, "γ rays from the source, by energy in TeV", seen.truth(edges))
+    return _Source(problem, "γ rays from the source, by energy in TeV", seen.truth(edges))
 
 
-def _events(args: argparse.Namespace, edges: Any) -> _Job:
+def _events(args: argparse.Namespace, edges: Any) -> _Source:
     from lyaviz.cherenkov import choose_columns, read_events
     from lyaviz.unfolding import EventProblem
 
@@ -159,38 +161,40 @@ def _events(args: argparse.Namespace, edges: Any) -> _Job:
         seed=args.seed,
     )
     counted = "Events, detected or not," if args.thrown else "Detected events"
-    return _Job(problem, f"{counted} by {target}, from the features {', '.join(features)}")
+    return _Source(problem, f"{counted} by {target}, from the features {', '.join(features)}")
 
 
-def _ogip(args: argparse.Namespace, edges: Any) -> _Job:
+def _ogip(args: argparse.Namespace, edges: Any) -> _Source:
     from lyaviz.cherenkov import read_ogip
 
     data = read_ogip(args.spectrum, args.background, args.area, args.response)
-    return _Job(
+    return _Source(
         data.problem(edges),
         f"Mean dN/dE in 1 / (cm² s {data.unit}), by energy in {data.unit}, "
         f"from {data.excess:,.0f} counts above the background",
     )
 
 
-def _forest(args: argparse.Namespace, edges: Any) -> _Job:
-    from lyaviz.distribution import ForestProblem
-    from lyaviz.io import Options, forest, read_raw
-    from lyaviz.io.spectra import prepare_all
+def _forest(args: argparse.Namespace, edges: Any) -> _Source:
+    from lyaviz.analysis.distribution import ForestProblem
+    from lyaviz.io import Reader
 
-    raws = [raw for path in dict.fromkeys(args.spectra) for raw in read_raw(path)]
-    forests, skipped = prepare_all(raws, args.z_qso, Options())
-    for name, cause in skipped.items():
+    paths = dict.fromkeys(args.spectra)
+    sample = Reader(**spectra.reading(args, len(paths) > 1)).spectra(*paths)
+    for name, cause in sample.meta["skipped"].items():
         print(f"Left out {name}: {cause}", file=sys.stderr)
-    spectra = forest.stack(forests, {})
-    problem = ForestProblem(spectra, edges, args.sigma, seed=args.seed)
-    return _Job(problem, f"Share of pixels by smoothed τ (forests: {len(spectra):,})")
+    remarks = spectra.Remarks()
+    remarks.add(sample.rows())
+    print(*remarks.lines(), sep="\n")
+    problem = ForestProblem(sample, edges, args.sigma, seed=args.seed)
+    return _Source(problem, f"Share of pixels by smoothed τ (forests: {len(sample):,})")
 
 
 def _compare(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from lyaviz import checks, comparison
+    from lyaviz._utils import checks
+    from lyaviz.analysis import comparison
 
     cases: dict[str, Any] = {"Simulated telescope": comparison.telescope_case}
     if args.fact:

@@ -11,20 +11,21 @@ can be made by hand. `lyaviz.mocks.quasar.simulate_quasar` makes a raw spectrum 
 
 A source is a path, or uploaded files as {name: bytes}, which never touch the disk. An error file
 or a redshift catalogue is found in the same folder or upload. `holds_sightlines(source)` tells
-which reader a file is for. Whatever is wrong with a file raises a one-line ValueError, and so does
+which reader a file is for. Whatever is wrong with a file raises a one-line `Refused`, and so does
 one above `MAX_BYTES`, `MAX_UNPACKED_BYTES` (if compressed) or `MAX_TEXT_BYTES` (if text).
 """
 
 from lyaviz.io.delimited import MAX_TEXT_BYTES, read_table
-from lyaviz.io.forest import Forest
-from lyaviz.io.options import Options
-from lyaviz.io.preparation import prepare
-from lyaviz.io.raw import Raw
-from lyaviz.io.reading import read_raw
+from lyaviz.io.reader import Reader, SkippedWarning, read_spectra
 from lyaviz.io.results import read_provenance, read_reconstruction, write_reconstruction
-from lyaviz.io.sightlines import holds_sightlines, read_sightlines, write_sightlines
+from lyaviz.io.simulations.arrays import write_sightlines
+from lyaviz.io.simulations.recognition import holds_sightlines, read_sightlines
 from lyaviz.io.source import MAX_BYTES, MAX_UNPACKED_BYTES
-from lyaviz.io.spectra import SkippedWarning, read_spectra
+from lyaviz.io.spectra.recognition import read_raw
+from lyaviz.preparation.extraction import prepare
+from lyaviz.preparation.options import Options
+from lyaviz.records.forest import Forest
+from lyaviz.records.raw import Raw
 
 __all__ = [
     "MAX_BYTES",
@@ -33,6 +34,7 @@ __all__ = [
     "Forest",
     "Options",
     "Raw",
+    "Reader",
     "SkippedWarning",
     "holds_sightlines",
     "prepare",

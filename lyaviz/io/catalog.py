@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.io import columns, delimited, fitsfile, names
-from lyaviz.io.raw import Raw
 from lyaviz.io.source import FITS_MAGIC, FileError, Source, first_bytes
+from lyaviz.records import Note
+from lyaviz.records.raw import Raw
 
 _USUAL_NAME = re.compile(r"(?i)^(redrock|zbest|zpix|ztile|zall)|cat|redshift")
 
 
-class CatalogError(ValueError):
+class CatalogError(Refused):
     """A redshift catalogue was given where a spectrum was expected."""
 
 
@@ -47,10 +48,12 @@ def _load_once(source: Source, version: tuple[int, int]) -> dict[str, Array]:
 
 def _picked(table: Any, found: list[str]) -> dict[str, Array]:
     if not is_catalog(found):
-        raise ValueError("not a redshift catalogue, which has an id (TARGETID) and a Z column")
+        raise Refused("not a redshift catalogue, which has an id (TARGETID) and a Z column")
     roles = names.roles(found)
     roles["id"] = next((name for name in found if name.upper() == "TARGETID"), roles["id"])
-    picked = {role: np.array(table[roles[role]]) for role in columns.PER_OBJECT if role in roles}
+    picked = {
+        role: np.array(table[roles[role]]) for role in ("id", "kind", "z_qso") if role in roles
+    }
     ids = picked["id"]
     is_text = ids.dtype.kind in "SU"
     picked["id"] = np.char.strip(ids.astype(str)) if is_text else np.nan_to_num(ids).astype(int)
@@ -85,8 +88,8 @@ def joined(raws: list[Raw], catalog: Source, source: Source | None) -> list[Raw]
         entry = next((entries[key] for key in (raw.id, *aliases) if key in entries), None)
         if entry is None:
             return raw
-        notes = (*raw.notes, f"redshifts were read from {catalog.name}")
-        return raw.relabelled(z_qso=entry[0], kind=entry[1], notes=notes)
+        notes = (*raw.notes, Note("catalog", file=catalog.name))
+        return raw.relabelled(z_qso=entry[0], kind=entry[1], z_source="catalog", notes=notes)
 
     return [updated(raw) for raw in raws]
 

@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 from astropy import units
 
-from lyaviz import checks, physics
-from lyaviz.checks import Array
-from lyaviz.io import names, noise, wavelengths
-from lyaviz.io.raw import Raw, noise_from_ivar
+from lyaviz import physics
+from lyaviz._utils import checks, scatter
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.io import names, sky, wavelengths
 from lyaviz.io.wavelengths import Axis
+from lyaviz.records import Note
+from lyaviz.records.raw import Raw, noise_from_ivar
 
 FWHM = math.sqrt(8 * math.log(2))
 _KINDS = {"GALAXY": "galaxy", "STAR": "star", "SKY": "sky fibre"}
-PER_OBJECT = ("id", "kind", "z_qso")
+PER_OBJECT = ("id", "kind", "z_qso", "ra", "dec")
+TEXTUAL = ("id", "kind", "ra", "dec")
 _FLUX_POWER = {"error": 1, "continuum": 1, "variance": 2, "ivar": -2}
 
 
@@ -29,19 +32,19 @@ class Columns:
     units: Mapping[str, str] = field(default_factory=dict)
     header: Mapping[str, Any] = field(default_factory=dict)
     """Keywords in upper case."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def spectra(self, name: str, axis: Axis) -> list[Raw]:
         """Every spectrum in the columns. `name` is the id of one that has none."""
         self.roles = names.roles(self.values)
         if not names.is_spectrum(self.values):
             listed = ", ".join(map(str, self.values))[:120]
-            raise ValueError(f"not a spectrum: no wavelength and flux among its columns ({listed})")
+            raise Refused(f"not a spectrum: no wavelength and flux among its columns ({listed})")
         data = {role: self._clean(role) for role in self.roles}
         wavelength, notes = self._wavelength(data, axis)
         data["wavelength"], flux = wavelength, data["flux"]
         if flux.ndim not in (1, 2):
-            raise ValueError(f"the flux must be one row per spectrum, not shaped {flux.shape}")
+            raise Refused(f"the flux must be one row per spectrum, not shaped {flux.shape}")
         if flux.ndim == 2:
             rows = [
                 {
@@ -60,7 +63,7 @@ class Columns:
     def _clean(self, role: str) -> Array:
         name = self.roles[role]
         given = self.values[name]
-        if role in ("id", "kind"):
+        if role in TEXTUAL:
             return np.char.strip(np.asarray(given).astype(str))
         values = checks.array(f"the column {name}", given, float)
         if np.ma.is_masked(given):
@@ -71,11 +74,11 @@ class Columns:
                 values *= units.Unit(unit).to(units.Unit(flux_unit) ** _FLUX_POWER[role])
         return values
 
-    def _wavelength(self, data: dict[str, Array], axis: Axis) -> tuple[Array, list[str]]:
+    def _wavelength(self, data: dict[str, Array], axis: Axis) -> tuple[Array, list[Note]]:
         role = "wavelength" if "wavelength" in data else "loglam"
         name, values = self.roles[role], data[role]
         if not (values > 0).any():
-            raise ValueError(f"the column {name} holds no wavelengths")
+            raise Refused(f"the column {name} holds no wavelengths")
         # A unit in the name follows its first word: "wave_nm", "Wavelength (Å)".
         label = self.units.get(name) or re.sub(r"^\W*[^\W_][a-z]*", "", name)
         if role == "loglam":
@@ -85,24 +88,28 @@ class Columns:
         air |= str(self.header.get("VACUUM")).upper() in ("F", "FALSE", "0", "NO")
         return wavelengths.to_vacuum(values, label, air, axis)
 
-    def _raw(self, row: dict[str, Array], name: str, notes: list[str]) -> Raw:
+    def _raw(self, row: dict[str, Array], name: str, notes: list[Note]) -> Raw:
         wavelength, flux = row["wavelength"], row["flux"]
         for role, values in row.items():
             if role not in PER_OBJECT and values.ndim and values.shape != flux.shape:
-                raise ValueError(f"{role} has {values.size} values, and the flux {flux.size}")
+                raise Refused(f"{role} has {values.size} values, and the flux {flux.size}")
         sigma = _noise(row)
         if "mask" in row:
             flagged = row["mask"] != 0
             if self._marks_good_pixels(flagged, sigma):
                 flagged = ~flagged
-                notes.append("the mask column marks the good pixels, and was read that way")
+                notes.append(Note("mask_inverted"))
             flux = np.where(flagged, np.nan, flux)
         if sigma is None:
             order = np.argsort(wavelength, kind="stable")
             sigma = np.empty(flux.shape)
-            sigma[order] = noise.estimate(flux[order])
-            notes.append(noise.NOTE)
-        facts = {names.role(key): value for key, value in self.header.items()}
+            sigma[order] = scatter.estimate(flux[order])
+            notes.append(Note("noise_estimated"))
+        # The longer keyword wins: SDSS has the plate's centre in RA, and the object in RAOBJ.
+        keywords = sorted(
+            self.header, key=lambda key: names.role(key) in ("ra", "dec") and len(key)
+        )
+        facts = {names.role(key): self.header[key] for key in keywords}
         facts |= {k: value for k in PER_OBJECT if k in row and (value := _constant(row[k]))}
         normalised = self.header.get("CONTNORM") is True or "transmission" in self.roles["flux"]
         return Raw(
@@ -117,6 +124,7 @@ class Columns:
             unit=self.units.get(self.roles["flux"], ""),
             kind=kind(facts.get("kind")),
             notes=tuple(notes),
+            **sky.position(facts.get("ra"), facts.get("dec")),
         )
 
     def _marks_good_pixels(self, flagged: Array, sigma: Array | None) -> bool:
@@ -147,7 +155,7 @@ def _noise(row: dict[str, Array]) -> Array | None:
         return np.sqrt(np.where(row["variance"] > 0, row["variance"], np.inf))
     if "error" in row:
         error = np.broadcast_to(row["error"], row["flux"].shape)
-        if not noise.is_placeholder(row["flux"], error):
+        if not scatter.is_placeholder(row["flux"], error):
             return np.where(error > 0, error, np.inf)
     return None
 

@@ -10,8 +10,8 @@ from typing import IO, Any
 import charset_normalizer
 import numpy as np
 
-from lyaviz.checks import Array
-from lyaviz.files import PathLike
+from lyaviz._utils.checks import Array, Refused
+from lyaviz._utils.files import PathLike
 from lyaviz.io.source import Source, Uploads, check_size, size_of
 
 MAX_TEXT_BYTES = 64 * 2**20
@@ -31,7 +31,7 @@ def lines_of(stream: IO[bytes]) -> list[str]:
     check_size(size_of(stream), MAX_TEXT_BYTES, "text (anything but FITS)")
     decoded = charset_normalizer.from_bytes(stream.read()).best()
     if decoded is None or "\0" in (text := str(decoded))[:1000]:
-        raise ValueError("it is neither FITS nor text (save spreadsheets as CSV)")
+        raise Refused("it is neither FITS nor text (save spreadsheets as CSV)")
     return text.splitlines()
 
 
@@ -62,7 +62,7 @@ class Grid:
             except ValueError:
                 if cell.lower() in _FLAGS or _MISSING.fullmatch(cell):
                     return _FLAGS.get(cell.lower(), np.nan)
-                raise ValueError(f"line {row[0]}: {cell!r:.40} in {name} is not a number") from None
+                raise Refused(f"line {row[0]}: {cell!r:.40} in {name} is not a number") from None
 
         return {
             name: np.array([parse(name, *pair) for pair in zip(cells, self.rows, strict=True)])
@@ -82,7 +82,7 @@ def _decimal_marks(cells: str) -> dict[int, str]:
         )
     }
     if not shown and (doubt := re.search(r"\d+,\d+", cells)):
-        raise ValueError(f"the comma in {doubt[0]} could mark decimals or thousands: use a point")
+        raise Refused(f"the comma in {doubt[0]} could mark decimals or thousands: use a point")
     marks = {",": ".", ".": ""} if shown == {","} else {",": "" if shown == {"."} else "."}
     return str.maketrans(_DIGIT_MARKS | marks)
 
@@ -109,7 +109,7 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
     top = list(islice(_rows(lines, delimiter, slice(None)), _PREAMBLE))
     data = [row for row in top if is_data(row)]
     if not data:
-        raise ValueError("it holds no rows of numbers")
+        raise Refused("it holds no rows of numbers")
     # A title can hold numbers too, so take the table's width from further down.
     typical = data[len(data) // 2][1]
     words = _words(typical)
@@ -135,7 +135,7 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
         # Between spaces, a missing value would shift the rest; at the end, the file is cut short.
         short = len(cells) < len(typical) and (delimiter is None or number == len(lines))
         if any(cells[width:]) or short:
-            raise ValueError(f"line {number} has {len(cells)} values for {width} columns")
+            raise Refused(f"line {number} has {len(cells)} values for {width} columns")
     return Grid("\n".join(lines[:start]), heading, rows[0][1] if begin else [], rows[begin:end])
 
 
@@ -183,10 +183,10 @@ def table(lines: list[str]) -> dict[str, Array]:
     """Columns by the names in the heading: floats, or text where most cells are not numbers."""
     grid = parse(lines, lambda cells: _words(cells) > sum(map(bool, cells)) / 2, least=1)
     if not grid.heading:
-        raise ValueError("no heading names its columns")
+        raise Refused("no heading names its columns")
     named = [name for name in grid.heading if name]
     if twice := [name for name in named if named.count(name) > 1]:
-        raise ValueError(f"two columns are named {twice[0]}: keep one")
+        raise Refused(f"two columns are named {twice[0]}: keep one")
     columns = {name: grid.column(grid.heading.index(name)) for name in named}
     # Whole numbers too long for a float, and those with leading zeros, are names.
     numeric = {

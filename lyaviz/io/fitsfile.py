@@ -9,6 +9,7 @@ from typing import IO, Any
 from astropy.io import fits
 from astropy.utils.exceptions import AstropyWarning
 
+from lyaviz._utils.checks import Refused
 from lyaviz.io.source import MAX_BYTES, MAX_UNPACKED_BYTES, check_size, size_of
 
 BLOCK = 2880
@@ -32,7 +33,7 @@ def opened(stream: IO[bytes]) -> Iterator[fits.HDUList]:
             needed = min(end, place["datLoc"] + hdus[-1].size) if place["datSpan"] else end
             stream.seek(min(end, size))
             if size < needed or stream.read(1) == b"X":
-                raise ValueError(f"truncated: it ends after {size:,} bytes, inside its last HDU")
+                raise Refused(f"truncated: it ends after {size:,} bytes, inside its last HDU")
             yield hdus
 
 

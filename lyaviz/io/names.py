@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from lyaviz._utils.checks import Refused
+
 _FLUX = r"(?:flux(?:density)?|flam(?:bda)?|fnu|flx|fl|f)"
 _ERROR = (
     r"(?:err(?:or)?s?|(?:one|1)?sig(?:ma)?|noise|unc(?:ert(?:ainty|ainties)?)?|std?(?:dev)?|er|e)"
@@ -22,6 +24,8 @@ _ROLES = {
     "z_qso": r"z|z?redshift|z(?:qso|em|quasar)|(?:qso|quasar)(?:z|redshift)",
     "id": r"(?:target|object|obj|los|thing|spec|sparcl)?id|(?:object|qso|target)(?:name)?|name",
     "kind": r"class|spectype",
+    "ra": r"(?:target|plug|obj)?ra(?:obj|deg|j2000)?|rightascension",
+    "dec": r"(?:target|plug|obj)?dec(?:obj|deg|j2000)?|dej2000|declination",
 }
 # Words that qualify a name without changing what the column holds.
 _QUALIFIER = re.compile(
@@ -58,7 +62,7 @@ def roles(names: Iterable[str]) -> dict[str, str]:
     for name in names:
         if key := role(name):
             if found.get(key, "").lower() == name.lower():
-                raise ValueError(f"two columns are named {name}: keep one")
+                raise Refused(f"two columns are named {name}: keep one")
             found[key] = min(found.get(key, name), name, key=_rank)
     return found
 

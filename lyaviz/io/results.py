@@ -1,36 +1,33 @@
 """Save a reconstruction with its spectra as one FITS or ECSV table, and read it back.
 
-The table has a row per pixel. Its median and three bands hold the whole distribution of τ.
+The table has a row per pixel. A field's median and three bands hold its whole distribution.
+The header's provenance has a row per sightline, from which `Spectra.table` is rebuilt.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from astropy.io import fits
-from scipy.special import ndtri
 
 from lyaviz import __version__, physics
-from lyaviz.checks import Array
-from lyaviz.files import PathLike, atomic
-from lyaviz.io import delimited, fitsfile
+from lyaviz._utils.checks import Array
+from lyaviz._utils.files import PathLike, atomic
+from lyaviz.io import delimited, fitsfile, fitswriter
 from lyaviz.io.source import FITS_MAGIC, MAX_BYTES, Source, Uploads, check_size, first_bytes
-from lyaviz.records import Quantiles, Reconstruction, Spectra
-from lyaviz.records.quantiles import KNOTS
+from lyaviz.records import Estimate, Facts, Note, Quantiles, Reconstruction, Spectra
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIXES = (".fits", ".ecsv")
-_LEVELS = {
-    "tau": 0.5,
-    **{"tau_lo68": 0.16, "tau_hi68": 0.84, "tau_lo95": 0.025, "tau_hi95": 0.975},
-    **{"tau_lo997": 0.0015, "tau_hi997": 0.9985},
+# A field's columns are its name with these endings: tau_lo68, density_hi95.
+_BANDS = {
+    **{"_lo68": 0.16, "_hi68": 0.84, "_lo95": 0.025, "_hi95": 0.975},
+    **{"_lo997": 0.0015, "_hi997": 0.9985},
 }
-_UNITS = {"wavelength": "Angstrom", "resolution": "km/s"}
 
 
 def check_suffix(path: PathLike) -> None:
@@ -44,10 +41,7 @@ def write_reconstruction(
     """Save `result` and the `spectra` it came from, as FITS or ECSV by the name's ending."""
     if spectra.shape != result.shape:
         raise ValueError(f"a result of shape {result.shape} is not of spectra of {spectra.shape}")
-    known = spectra.meta.get("forests", {})
-    ids = spectra.ids or tuple(map(str, range(len(spectra))))
-    meta = dict(spectra.meta) | {"forests": {name: known[name] for name in ids if name in known}}
-    Saver(spectra, result).write(path, range(len(spectra)), meta, overwrite)
+    Saver(spectra, result).write(path, range(len(spectra)), spectra.meta, overwrite)
 
 
 class Saver:
@@ -55,7 +49,8 @@ class Saver:
 
     def __init__(self, spectra: Spectra, result: Reconstruction) -> None:
         self.ids = spectra.ids or tuple(map(str, range(len(spectra))))
-        self.facts = {
+        self.rows = spectra.facts and [_as_json(row) for row in spectra.rows()]
+        self.common = {
             "method": result.method,
             "sigma": result.sigma,
             "method_note": result.note,
@@ -63,6 +58,8 @@ class Saver:
             "pixel_kms": spectra.pixel_kms,
             "periodic": spectra.periodic,
             "scenario": spectra.scenario,
+            "fields": list(result.fields),
+            "true_fields": list(spectra.other_truths),
         }
         wavelength = spectra.wavelength
         if wavelength is None:
@@ -75,12 +72,14 @@ class Saver:
             "mask": spectra.mask,
             "continuum": spectra.continuum,
             "resolution": np.float32(spectra.resolution_kms),
-            "tau": result.tau,
+            **_columns_of("tau", result.estimates["tau"]),
+            "flux_denoised": result.flux,
         }
-        if result.distribution is not None:
-            columns |= {name: result.quantile(at) for name, at in _LEVELS.items() if name != "tau"}
-            columns["tau_mean"] = result.mean
-        columns |= {"flux_denoised": result.flux, "tau_true": spectra.truth}
+        others = [_columns_of(name, estimate) for name, estimate in result.fields.items()]
+        for more in (*others, {f"{name}_true": values for name, values in spectra.truths.items()}):
+            if taken := more.keys() & {"sightline", "id", *columns}:
+                raise ValueError(f"a field cannot be saved as {min(taken)}: that column is taken")
+            columns |= more
         self.columns = {
             name: np.broadcast_to(values, spectra.shape)
             for name, values in columns.items()
@@ -88,66 +87,69 @@ class Saver:
         }
 
     def write(self, path: PathLike, rows: range, meta: Mapping[str, Any], overwrite: bool) -> None:
-        """`meta["forests"]` gives the length of each sightline without its padding."""
+        """Sightlines are saved without their padding."""
         check_suffix(path)
         ids, full = [self.ids[row] for row in rows], self.columns["tau"].shape[1]
-        lengths = [meta["forests"].get(name, {}).get("pixels", full) for name in ids]
+        table = self.rows and self.rows[rows.start : rows.stop]
+        lengths = [row["pixels"] or full for row in table] if table else [full] * len(ids)
         real = np.arange(full) < np.array(lengths)[:, None]
         columns = {
             "sightline": np.repeat(np.arange(len(ids), dtype=np.int32), lengths),
             "id": np.repeat([_cell(name) for name in ids], lengths),
             **{name: values[rows.start : rows.stop][real] for name, values in self.columns.items()},
         }
-        provenance = {**meta, **self.facts, "ids": ids}
+        provenance = {**meta, **self.common, "ids": ids, "table": table}
         header = {
             "LYAVIZ": __version__,
             "FORMATV": FORMAT_VERSION,
-            "METHOD": self.facts["method"],
-            "SIGMA": self.facts["sigma"],
-            "PIXKMS": self.facts["pixel_kms"],
+            "METHOD": self.common["method"],
+            "SIGMA": self.common["sigma"],
+            "PIXKMS": self.common["pixel_kms"],
             # An escape in place of the quote keeps FITS from splitting one across two cards.
             "PROVENAN": json.dumps(provenance, default=str).replace("'", r"\u0027"),
         }
         with atomic(path, overwrite) as scratch:
             if scratch.suffix.lower() == ".fits":
-                scratch.write_bytes(_fits_bytes(columns, header))
+                scratch.write_bytes(fitswriter.table_bytes(columns, header))
             else:
                 from astropy.table import Table
 
-                Table(columns, units=_UNITS, meta=header).write(scratch, format="ascii.ecsv")
+                Table(columns, units=fitswriter.UNITS, meta=header).write(
+                    scratch, format="ascii.ecsv"
+                )
+
+
+def _columns_of(name: str, estimate: Estimate) -> dict[str, Array]:
+    if estimate.distribution is None:
+        return {name: estimate.median}
+    bands = {name + ending: estimate.quantile(level) for ending, level in _BANDS.items()}
+    return {name: estimate.median, **bands, f"{name}_mean": estimate.mean}
+
+
+def _estimate_of(name: str, data: Mapping[str, Array]) -> Estimate:
+    if f"{name}_lo68" not in data:
+        return Estimate(data[name])
+    bands = {level: data[name + ending] for ending, level in _BANDS.items()}
+    return Estimate(data[name], Quantiles.through({0.5: data[name], **bands}))
+
+
+def _as_json(row: Mapping[str, Any]) -> dict[str, Any]:
+    """One of `Spectra.rows`. JSON has no infinity, which is the S/N of noise-free flux."""
+    notes = [{"code": note.code, **note.values} for note in row["notes"]]
+    snr = round(row["snr"], 4) if np.isfinite(row["snr"]) else None
+    return {**row, "snr": snr, "masked": round(row["masked"], 5), "notes": notes}
+
+
+def rows_of(provenance: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The `Spectra.rows` that a saved file's provenance holds."""
+    rows = provenance["table"] or [{"id": name, "notes": []} for name in provenance["ids"]]
+    return [{**row, "notes": tuple(Note(**note) for note in row["notes"])} for row in rows]
 
 
 def _cell(name: str) -> bytes:
     """An id in printable ASCII that a spreadsheet would not run. The provenance has it exactly."""
     guard = "'" if re.match(r"\s*[=+@-](?!\d+$)", name) else ""
     return (guard + name).encode("unicode_escape") or b"?"
-
-
-@lru_cache(maxsize=64)
-def _blank(dtype: np.dtype) -> tuple[str, str, np.dtype]:
-    """astropy's primary header, table cards and stored row type for such a table."""
-    hdu = fits.BinTableHDU(np.empty(0, dtype))
-    hdu.header.update({f"TUNIT{hdu.columns.names.index(k) + 1}": u for k, u in _UNITS.items()})
-    hdu.header.update(EXTNAME="TAU", LONGSTRN="OGIP 1.0")
-    cards = hdu.header.tostring(endcard=False, padding=False)
-    return fits.PrimaryHDU().header.tostring(), cards, hdu.columns.dtype.newbyteorder(">")
-
-
-@lru_cache(maxsize=64)
-def _card(keyword: str, value: Any) -> str:
-    return fits.Card(keyword, value).image
-
-
-def _fits_bytes(columns: dict[str, Array], header: dict[str, Any]) -> bytes:
-    """Building the same columns anew for each of a survey's files would take most of its time."""
-    primary, cards, stored = _blank(np.dtype([(name, v.dtype) for name, v in columns.items()]))
-    rows = np.empty(len(columns["tau"]), stored)
-    for name, values in columns.items():
-        rows[name] = np.where(values, ord("T"), ord("F")) if values.dtype == bool else values
-    cards = cards[:320] + _card("NAXIS2", len(rows)) + cards[400:]
-    cards += "".join(_card(*item) for item in header.items()) + "END".ljust(80)
-    head = (primary + cards + " " * (-len(cards) % fitsfile.BLOCK)).encode("ascii")
-    return head + rows.tobytes() + bytes(-rows.nbytes % fitsfile.BLOCK)
 
 
 @contextmanager
@@ -173,7 +175,19 @@ def _provenance(header: Mapping[str, Any]) -> dict[str, Any]:
         raise ValueError("not a reconstruction saved by lyaviz")
     if header["FORMATV"] > FORMAT_VERSION:
         raise ValueError("it was written by a newer lyaviz: upgrade to read it")
-    return json.loads(header["PROVENAN"])
+    provenance = json.loads(header["PROVENAN"])
+    return _from_version_1(provenance) if header["FORMATV"] == 1 else provenance
+
+
+def _from_version_1(provenance: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 held each forest's redshift and length by its id, and its notes as sentences."""
+    forests, table = provenance.pop("forests", {}), []
+    for name in provenance["ids"] if forests else ():
+        forest = forests.get(name, {})
+        notes = [*provenance.get("notes", ()), *forest.get("notes", ())]
+        row = {"id": name, "file": provenance.get("input", ""), **forest}
+        table.append(row | {"notes": [{"code": "text", "text": text} for text in notes]})
+    return provenance | {"table": table or None, "fields": [], "true_fields": []}
 
 
 def read_reconstruction(source: PathLike | Uploads) -> tuple[Spectra, Reconstruction]:
@@ -184,8 +198,11 @@ def read_reconstruction(source: PathLike | Uploads) -> tuple[Spectra, Reconstruc
 
 def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstruction]:
     meta = _provenance(header)
+    known = {field.name for field in fields(Facts)}
+    facts = tuple(Facts(**{key: row[key] for key in known & set(row)}) for row in rows_of(meta))
+    del meta["table"]
     ids, lengths = meta.pop("ids"), np.unique(table["sightline"], return_counts=True)[1]
-    promised = [meta["forests"].get(name, {}).get("pixels", lengths.max()) for name in ids]
+    promised = [each.pixels or lengths.max() for each in facts]
     if lengths.tolist() != promised:
         raise ValueError("truncated or edited: it no longer has a row for every pixel")
     check_size(len(ids) * lengths.max() * table.dtype.itemsize, MAX_BYTES, "a padded batch")
@@ -194,22 +211,16 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
     data = {name: np.asarray(table[name])[index] for name in table.dtype.names}
     pixel_kms, sigma = meta.pop("pixel_kms"), meta.pop("sigma")
     mask = data["mask"] | (beyond > 0)
-    distribution = None
-    if "tau_lo68" in data:
-        # Each quantile is a mix of two neighbouring knots, so seven of them give the knots back.
-        mix = [np.interp(ndtri(list(_LEVELS.values())), KNOTS, unit) for unit in np.eye(len(KNOTS))]
-        logs = np.log([data[name] for name in _LEVELS], dtype=float)
-        knots = np.tensordot(np.linalg.inv(np.transpose(mix)), logs, 1)
-        distribution = Quantiles(knots.astype(np.float32))
     result = Reconstruction(
         data["tau"],
         meta.pop("method"),
         sigma,
         mask,
-        distribution,
+        _estimate_of("tau", data).distribution,
         data.get("flux_denoised"),
         meta.pop("method_note"),
         meta.pop("method_meta"),
+        {name: _estimate_of(name, data) for name in meta.pop("fields")},
     )
     spectra = Spectra(
         data["flux"],
@@ -225,6 +236,8 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
         data.get("tau_true"),
         sigma if "tau_true" in data else None,
         ids=tuple(ids),
+        facts=facts,
+        other_truths={name: data[f"{name}_true"] for name in meta.pop("true_fields")},
         meta=meta,
     )
     return spectra, result

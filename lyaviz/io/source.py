@@ -15,7 +15,8 @@ from typing import IO, Any
 
 from astropy.io.fits import VerifyError
 
-from lyaviz.files import PathLike
+from lyaviz._utils.checks import Refused
+from lyaviz._utils.files import PathLike
 
 MAX_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 2**30
@@ -35,13 +36,13 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-class FileError(ValueError):
+class FileError(Refused):
     """A file cannot be used. The message starts with its name."""
 
 
 def check_size(size: float, limit: int, what: str) -> None:
     if size > limit:
-        raise ValueError(f"too large: the limit for {what} is {limit // 2**20:,} MiB")
+        raise Refused(f"too large: the limit for {what} is {limit // 2**20:,} MiB")
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,11 @@ class Source:
             return [given]
         if isinstance(given, Mapping):
             if not given:
-                raise ValueError("no file was given")
+                raise Refused("no file was given")
             uploads = {Path(name).name: data for name, data in given.items()}
             return [Source(Path(name), uploads) for name in uploads]
         if not isinstance(given, str | os.PathLike):
-            raise ValueError(f"expected the path of a file, not {type(given).__name__}")
+            raise Refused(f"expected the path of a file, not {type(given).__name__}")
         return [Source(Path(given).expanduser())]
 
     @property
@@ -104,7 +105,7 @@ class Source:
         with self.named(), self._stored() as stream:
             size = size_of(stream)
             if not size:
-                raise ValueError("the file is empty")
+                raise Refused("the file is empty")
             check_size(size, MAX_BYTES, "a file")
             start = first_bytes(stream)
             unpack = next((u for magic, u in _UNPACKERS.items() if start.startswith(magic)), None)
@@ -121,7 +122,7 @@ class Source:
         if self.uploads is not None:
             return BytesIO(self.uploads[self.name])
         if not self.path.is_file() and self.path.exists():
-            raise ValueError("a folder or device, not a file")
+            raise Refused("a folder or device, not a file")
         return self.path.open("rb")
 
 
@@ -133,7 +134,7 @@ def _check_unpacked(unpacked: IO[bytes], packed: IO[bytes]) -> None:
         if size < goal:
             return
         if size > MAX_EXPANSION * packed.tell():
-            raise ValueError(
+            raise Refused(
                 f"too large: it unpacks to over {MAX_EXPANSION} times its size, "
                 f"and the limit for such a file is {_STRIDE // 2**20} MiB"
             )

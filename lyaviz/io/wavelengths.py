@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from astropy import units
 
-from lyaviz import physics, scenarios
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.records import Note
 
-FOREST_RANGE = tuple(physics.LYA * (1 + z) for z in scenarios.SURVEY_Z_RANGE)
+_FORESTS = (3000.0, 6800.0)  # Å; where nearly every observed forest has some of its pixels
 _PLAUSIBLE = (500.0, 55_000.0)  # Å
 _SPELLINGS = {
     r"a|aa|å|ang|[aå]ngst\w*": "Angstrom",
@@ -21,10 +21,16 @@ _GUESSES = {"Å": 1.0, "nm": 10.0, "µm": 1e4, "m": 1e10, "log₁₀ Å": None}
 
 @dataclass(frozen=True)
 class Axis:
-    """What is known about a spectral axis."""
+    """What the user says of a spectral axis."""
 
     unit: str | None = None
     air: bool | None = None
+
+    def in_vacuum(self, wavelength: Array, air: bool = False) -> tuple[Array, tuple[Note, ...]]:
+        """Convert Å that are in air, by the user's word or else by the file's, which is `air`."""
+        if air if self.air is None else self.air:
+            return air_to_vacuum(wavelength), (Note("air"),)
+        return wavelength, ()
 
 
 def length_unit(label: str) -> units.UnitBase | None:
@@ -50,25 +56,23 @@ def air_to_vacuum(wavelength: Array) -> Array:
     return vacuum
 
 
-def to_vacuum(values: Array, label: str, air: bool, axis: Axis) -> tuple[Array, list[str]]:
+def to_vacuum(values: Array, label: str, air: bool, axis: Axis) -> tuple[Array, list[Note]]:
     """Vacuum Å, with notes on what was assumed. The user's `axis` overrides the file's word."""
     notes = []
     label = axis.unit or label
     unit = length_unit(label) if label else None
     if axis.unit and unit is None:
-        raise ValueError(f"unknown wavelength unit {axis.unit!r}: use Angstrom, nm or um")
+        raise Refused(f"unknown wavelength unit {axis.unit!r}: use Angstrom, nm or um")
     with np.errstate(over="ignore", divide="ignore"):
         if re.search("log|dex", label.lower()) and np.nanmax(values) < 10:
             values = 10**values
         if unit is None:
             values, name = _guess(values)
-            notes.append(f"no wavelength unit is given; from their range, they were read as {name}")
+            notes.append(Note("unit_inferred", unit=name))
         else:
             values = unit.to(units.AA, values, units.spectral())
-    if air if axis.air is None else axis.air:
-        values = air_to_vacuum(values)
-        notes.append("air wavelengths were converted to vacuum")
-    return values, notes
+    values, medium = axis.in_vacuum(values, air)
+    return values, [*notes, *medium]
 
 
 def _guess(values: Array) -> tuple[Array, str]:
@@ -79,10 +83,10 @@ def _guess(values: Array) -> tuple[Array, str]:
         for name, scale in _GUESSES.items()
     }
     names = [n for n, (a, b) in spans.items() if a >= _PLAUSIBLE[0] and b <= _PLAUSIBLE[1]]
-    names = [n for n in names if spans[n][0] < FOREST_RANGE[1] and spans[n][1] > 3000] or names
+    names = [n for n in names if spans[n][0] < _FORESTS[1] and spans[n][1] > _FORESTS[0]] or names
     if len(names) != 1:
         reading = f"could be {' or '.join(names)}" if names else "fit no usual unit"
-        raise ValueError(
+        raise Refused(
             f"wavelengths of {low:.5g}–{high:.5g} have no unit and {reading}: "
             "give observed wavelengths and their unit (wavelength_unit, or --wavelength-unit)"
         )

@@ -1,16 +1,17 @@
 """The reconstruction methods, and their registry.
 
 A method is a function from a `Request` to a `Reconstruction`. Add it to `METHODS`, and it appears
-in every menu, table and plot. Methods import torch only when they run a network.
+in every menu, table and plot. Methods import torch only when they run a network. One that
+cannot serve the spectra raises `Refused`.
 """
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-from lyaviz import checks, scenarios
-from lyaviz.checks import Array
+from lyaviz import networks
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods.cnn import cnn, cnn_influence
 from lyaviz.methods.curve_fit import curve_fit
 from lyaviz.methods.curve_fit_oracle import curve_fit_oracle
@@ -18,6 +19,7 @@ from lyaviz.methods.log import log
 from lyaviz.methods.posterior import posterior, posterior_influence
 from lyaviz.methods.request import Request
 from lyaviz.methods.smoothed_log import smoothed_log
+from lyaviz.physics import scenarios
 from lyaviz.records import Reconstruction, Spectra
 
 __all__ = ["METHODS", "Method", "influence", "reconstruct", "reconstruct_many"]
@@ -70,18 +72,18 @@ def reconstruct(
 
 def reconstruct_many(
     spectra: Spectra, methods: Iterable[str], sigma: float | None = None, weights: Any = None
-) -> dict[str, Reconstruction | ValueError]:
-    """Run several methods, sharing their common work. One that refuses gives its reason.
+) -> dict[str, Reconstruction | Refused]:
+    """Run several methods, sharing their common work. One that refuses gives its `Refused`.
 
     `weights` goes to the methods that it fits; the others use their shipped weights.
     """
-    results: dict[str, Reconstruction | ValueError] = {}
+    results: dict[str, Reconstruction | Refused] = {}
     network, shared = _load(weights), dict[str, Any]()
     for name in methods:
         request = _request(spectra, name, sigma, network, shared)
         try:
             results[name] = METHODS[name].run(request)
-        except ValueError as refusal:
+        except Refused as refusal:
             results[name] = refusal.with_traceback(None)
     return results
 
@@ -103,16 +105,12 @@ def default_sigma(spectra: Spectra) -> float:
     """The σ of a mock's truth, or else the scenario's. Fine pixels get the same width in km/s."""
     if spectra.sigma is not None:
         return spectra.sigma
-    scenario = scenarios.get(spectra.scenario)
-    finest = scenarios.SURVEY_PIXEL_RANGE[0] if scenario.name == "survey" else 0
-    return scenario.sigma * max(1, -(-finest // spectra.pixel_kms))
+    return scenarios.get(spectra.scenario).default_sigma(spectra.pixel_kms)
 
 
 def _load(weights: Any) -> Any:
     if weights is None:
         return None
-    from lyaviz import networks
-
     return networks.load(weights)
 
 
@@ -124,8 +122,7 @@ def _request(
     method = METHODS[checks.one_of("method", name, METHODS)]
     sigma = default_sigma(spectra) if sigma is None else sigma
     if not method.uses_truth:
-        spectra = copy(spectra)
-        vars(spectra).update(truth=None, clean_flux=None)
-    fits = network is not None and network.settings.method == method.network
+        spectra = spectra.without_truths()
+    fits = network is not None and network.settings.serves == method.network
     sigma = checks.number("sigma", sigma, inclusive=True)
     return Request(name, spectra, sigma, network if fits else None, shared)

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz.checks import Array
-from lyaviz.methods.ranges import require_normalised
+from lyaviz import networks
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.methods.ranges import caveat, require_normalised
 from lyaviz.methods.request import Request
+from lyaviz.physics import scenarios
 from lyaviz.records import Reconstruction
 
 
 def choose_network(request: Request) -> Any:
     """The user's network, or the shipped one nearest in S/N."""
-    from lyaviz import networks
-
     spectra = request.spectra
-    if spectra.scenario == "survey" or not spectra.periodic or spectra.mask.any():
-        raise ValueError(
+    if not (scenarios.get(spectra.scenario).periodic and spectra.periodic) or spectra.mask.any():
+        raise Refused(
             f"{request.method} needs periodic, unmasked spectra of a paper scenario: it knows "
             "nothing of gaps, open ends, line spread or uneven noise. Use posterior"
         )
@@ -24,7 +24,7 @@ def choose_network(request: Request) -> Any:
     if request.network is not None:
         return request.network
     snr = np.clip(np.median(spectra.snr), 0.1, 100)
-    nearest = min(networks.SHIPPED_SNR, key=lambda trained: abs(np.log(trained / snr)))
+    nearest = min((2.5, 5.0, 10.0), key=lambda trained: abs(np.log(trained / snr)))
     return networks.shipped("cnn", spectra.scenario, nearest)
 
 
@@ -32,11 +32,8 @@ def predict(request: Request) -> tuple[Any, Array, dict[str, Any]]:
     """(network, its τ, the result's note and provenance), computed once for all three methods."""
     if "cnn" not in request.shared:
         network = choose_network(request)
-        trained, spectra = network.settings, request.spectra
-        matches = (trained.scenario, trained.sigma) == (spectra.scenario, request.sigma)
-        matches = matches and np.allclose(spectra.snr, trained.snr, rtol=0.01)
-        where = "" if trained.scenario == spectra.scenario else f" in {trained.scenario}"
-        note = "" if matches else f"trained at S/N {trained.snr:g}, σ = {trained.sigma:g}{where}"
+        spectra = request.spectra
+        note = caveat(spectra, request.sigma, network.scope)
         fields = {"note": note, "meta": {"weights": network.source}}
         request.shared["cnn"] = network, network.predict(spectra.flux), fields
     return request.shared["cnn"]

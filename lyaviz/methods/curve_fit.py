@@ -6,11 +6,10 @@ trained on squared error already estimates the mean of τ given the flux.
 
 from lyaviz.methods.cnn import predict
 from lyaviz.methods.request import Request
+from lyaviz.networks import correction
 from lyaviz.records import Reconstruction
 
 
 def curve_fit(request: Request) -> Reconstruction:
-    from lyaviz.networks import correction
-
     network, tau, fields = predict(request)
     return request.answer(correction.apply(network.correction.cpu().numpy(), tau, tau), **fields)

@@ -4,17 +4,17 @@ As in the paper, the cubic is fitted to the very data that it corrects. This rea
 it can never be applied to an observation.
 """
 
+from lyaviz._utils.checks import Refused
 from lyaviz.methods.cnn import predict
 from lyaviz.methods.request import Request
+from lyaviz.networks import correction
 from lyaviz.records import Reconstruction
 
 
 def curve_fit_oracle(request: Request) -> Reconstruction:
-    from lyaviz.networks import correction
-
     truth = request.spectra.truth
     if truth is None:
-        raise ValueError(f"{request.method} uses true τ, which only mock spectra have")
+        raise Refused(f"{request.method} uses true τ, which only mock spectra have")
     _, tau, fields = predict(request)
     corrected = correction.apply(correction.fit(truth, tau, truth), truth, tau)
     note = "; ".join(filter(None, ("uses true τ", fields["note"])))

@@ -4,41 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz.checks import Array
+from lyaviz import networks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods import ranges
 from lyaviz.methods.request import Request
 from lyaviz.physics import MEAN_FLUX_SOURCE
 from lyaviz.records import Quantiles, Reconstruction
-from lyaviz.records.quantiles import MEDIAN
+from lyaviz.records.distribution import MEDIAN
 
 
 def choose_network(request: Request) -> Any:
-    from lyaviz import networks
-
     scenario = request.spectra.scenario
     if request.network is None:
         return networks.shipped("posterior", scenario)
-    if (trained := request.network.settings.scenario) != scenario:
-        raise ValueError(f"these weights were trained for {trained}, not for {scenario} spectra")
+    if (trained := request.network.scope.scenario) != scenario:
+        raise Refused(f"these weights were trained for {trained}, not for {scenario} spectra")
     return request.network
-
-
-def _note(request: Request, network: Any) -> str:
-    """The paper scenarios' mock has one pixel width and redshift, which other gas may not share."""
-    from lyaviz.mocks.deep_forest import PIXEL_KMS, Z
-
-    spectra = request.spectra
-    if spectra.scenario == "survey" or network.settings.data != "mock":
-        return ""
-    if abs(spectra.pixel_kms / PIXEL_KMS - 1) < 0.1 and abs(np.mean(spectra.z) - Z) < 0.1:
-        return ""
-    return f"trained at z = {Z:g} with {PIXEL_KMS:g} km/s pixels"
 
 
 def posterior(request: Request) -> Reconstruction:
     spectra = request.spectra
-    inputs, merge = ranges.into_range(spectra, request.sigma)
     network = choose_network(request)
+    inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
     log_tau, flux = network.predict(inputs)
     if merge > 1:
         log_tau, flux = (
@@ -46,13 +33,13 @@ def posterior(request: Request) -> Reconstruction:
             for values in (log_tau, flux)
         )
     meta = {"weights": network.source}
-    if spectra.scenario == "survey":
+    if "z" in network.scope.inputs and network.settings.data == "mock":
         meta["mean_flux"] = MEAN_FLUX_SOURCE
     return request.answer(
         np.exp(log_tau[MEDIAN]),
         distribution=Quantiles(log_tau),
         flux=np.maximum(flux, 0, out=flux),
-        note=_note(request, network),
+        note=ranges.caveat(spectra, request.sigma, network.scope),
         meta=meta,
     )
 
@@ -62,9 +49,9 @@ def posterior_influence(request: Request, pixel: int) -> Array:
 
     from lyaviz.networks.posterior import MARGIN
 
-    spectra = request.spectra
-    inputs, _ = ranges.into_range(spectra, request.sigma)
-    network, cells, pixels = choose_network(request), spectra.shape[1], inputs.flux.shape[1]
+    spectra, network = request.spectra, choose_network(request)
+    inputs, _ = ranges.into_range(spectra, request.sigma, network.scope)
+    cells, pixels = spectra.shape[1], inputs.flux.shape[1]
     flux, *rest = network.tensors(inputs.with_margins())
     median = network(flux.requires_grad_(), *rest)[0][MEDIAN, 0, pixel * pixels // cells].exp()
     padded = torch.autograd.grad(median, flux)[0][0].cpu().numpy()

@@ -1,4 +1,8 @@
-"""Bring spectra into the range that `posterior` was trained on, or say why that cannot be done."""
+"""Hold spectra against the `Scope` of the weights that are to serve them.
+
+What a network is told must lie in its range, or be brought there. What it is not told cannot break
+it outright, so there a result is labelled with what the weights were trained at.
+"""
 
 import math
 from dataclasses import replace
@@ -6,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lyaviz import grid, scenarios
-from lyaviz.checks import Array
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.networks.scope import Scope
+from lyaviz.physics import flux_weights, scenarios
 from lyaviz.records import Spectra
+from lyaviz.records.base import span
 
 if TYPE_CHECKING:
     from lyaviz.networks.posterior import Inputs
@@ -21,41 +28,66 @@ def require_normalised(spectra: Spectra) -> None:
     level = spectra.flux.mean(axis=1)
     if not (suspect := np.flatnonzero((level > 1.3) | (level < -0.1))).size:
         return
-    weight = 1 / (spectra.noise[suspect] ** 2 + 0.1)
+    weight = flux_weights(spectra.noise[suspect])
     level = (weight * spectra.flux[suspect]).sum(axis=1) / weight.sum(axis=1)
     excess = np.maximum(level - 1.3, -0.1 - level) * np.sqrt(weight.sum(axis=1))
     if excess[worst := excess.argmax()] > 3:
-        raise ValueError(
+        raise Refused(
             f"sightline {suspect[worst]} has a mean flux of {level[worst]:.3g}: "
             "the networks need flux divided by the continuum, between about 0 and 1"
         )
+
+
+def caveat(spectra: Spectra, sigma: float, scope: Scope) -> str:
+    """What a legend must add, if the weights are used away from what they were trained at."""
+    parts, ranges = [], scope.ranges
+
+    def away(name: str, value: Any, tolerance: float) -> bool:
+        low, high = ranges.get(name, (0, np.inf))
+        return bool(np.min(value) < low * (1 - tolerance) or np.max(value) > high * (1 + tolerance))
+
+    def trained(name: str) -> str:
+        return span(ranges[name])
+
+    other = scope.scenario != spectra.scenario
+    if "noise" not in scope.inputs and (
+        other or away("snr", spectra.snr, 0.01) or away("sigma", sigma, _SLACK)
+    ):
+        where = f" in {scope.scenario}" if other else ""
+        parts.append(f"S/N {trained('snr')}, σ = {trained('sigma')}{where}")
+    if "z" not in scope.inputs and (
+        away("z", np.mean(spectra.z), 1 / 30) or away("pixel_kms", spectra.pixel_kms, 0.1)
+    ):
+        parts.append(f"z = {trained('z')} with {trained('pixel_kms')} km/s pixels")
+    where = f"trained at {', '.join(parts)}" if parts else ""
+    return "; ".join(filter(None, [where, scope.doubt]))
 
 
 def _require(name: str, values: Any, limits: tuple[float, float], unit: str = "") -> None:
     low, high = limits
     for value in (np.min(values), np.max(values)):
         if not low * (1 - _SLACK) <= value <= high * (1 + _SLACK):
-            raise ValueError(
-                f"posterior was trained for {name} from {low:.3g} to {high:.3g}{unit}, "
+            raise Refused(
+                f"posterior's weights were trained for {name} from {low:.3g} to {high:.3g}{unit}, "
                 f"not {value:.3g}: use smoothed-log, which has no such limits"
             )
 
 
-def into_range(spectra: Spectra, sigma: float) -> tuple["Inputs", int]:
+def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", int]:
     """(the network's inputs, how many pixels were merged into each of them)."""
     from lyaviz.networks.posterior import Inputs
 
     require_normalised(spectra)
     scenario, merge = scenarios.get(spectra.scenario), 1
-    smallest, largest = scenarios.SIGMA_RANGE
-    if scenario.name == "survey":
+    smallest, largest = scope.ranges["sigma"]
+    if "z" in scope.inputs:
         z, resolution = (
             value[~spectra.mask] if np.ndim(value) else value
             for value in (spectra.z, spectra.resolution_kms)
         )
-        _require("z", z, scenarios.SURVEY_Z_RANGE)
-        _require("a line spread", resolution, scenarios.SURVEY_RESOLUTION_RANGE, " km/s")
-        finest, widest = scenarios.SURVEY_PIXEL_RANGE
+        _require("z", z, scope.ranges["z"])
+        _require("a line spread", resolution, scope.ranges["resolution_kms"], " km/s")
+        finest, widest = scope.ranges["pixel_kms"]
         _require("pixels", max(spectra.pixel_kms, finest), (finest, widest), " km/s")
         merge = math.ceil(finest / spectra.pixel_kms - _SLACK)
         most = 1 if merge == 1 else int(widest / spectra.pixel_kms)
@@ -64,14 +96,21 @@ def into_range(spectra: Spectra, sigma: float) -> tuple["Inputs", int]:
     else:
         _require("σ", sigma, (smallest, largest), " pixels")
 
-    fields = (spectra.flux, spectra.noise, sigma, spectra.pixel_kms, spectra.z)
-    inputs = Inputs(*fields, spectra.resolution_kms, spectra.periodic)
+    inputs = Inputs(
+        flux=spectra.flux,
+        noise=spectra.noise,
+        sigma=sigma,
+        pixel_kms=spectra.pixel_kms,
+        z=spectra.z,
+        resolution_kms=spectra.resolution_kms,
+        periodic=spectra.periodic,
+    )
     if merge > 1:
         inputs = _merged(inputs, merge)
-    lowest, highest = scenario.snr_range
+    lowest, highest = scope.ranges["snr"]
     if inputs.noise.max() > scenario.signal / lowest:
         snr = spectra.snr * merge**0.5
-        _require("S/N", np.minimum(snr, highest), scenario.snr_range)
+        _require("S/N", np.minimum(snr, highest), (lowest, highest))
     return _with_noise_floor(inputs, scenario.signal / highest), merge
 
 

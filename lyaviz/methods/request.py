@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
 from lyaviz.records import Reconstruction, Spectra
 
 

@@ -5,7 +5,7 @@ The smoothing averages good pixels only, so gaps and open ends do not darken the
 
 import numpy as np
 
-from lyaviz import grid
+from lyaviz._utils import grid
 from lyaviz.methods.request import Request
 from lyaviz.methods.splines import invert
 from lyaviz.records import Reconstruction

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg.lapack import dptsv
 
-from lyaviz import grid
-from lyaviz.checks import Array
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array, Refused
 
 
 def invert(flux: Array, mask: Array, periodic: bool) -> Array:
@@ -19,7 +19,7 @@ def invert(flux: Array, mask: Array, periodic: bool) -> Array:
         counts = np.count_nonzero(known, axis=1)
         if not counts.all():
             row = rows.start + counts.argmin()
-            raise ValueError(f"sightline {row} has no pixel of positive flux to take the log of")
+            raise Refused(f"sightline {row} has no pixel of positive flux to take the log of")
         with np.errstate(divide="ignore", invalid="ignore"):
             tau[rows] = -np.log(flux[rows])
         if counts.sum() < known.size:

@@ -8,15 +8,16 @@ import math
 
 import numpy as np
 
-from lyaviz import grid
-from lyaviz.checks import Array
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.mocks.fields import correlated_field
+from lyaviz.physics.scenarios import DEEP_FOREST_GAS
 from lyaviz.records import Sightlines
 
-Z = 3.0
-PIXEL_KMS = 90.0
+Z = DEEP_FOREST_GAS.z_range[0]
+_FAR_APART = 1e3  # h⁻¹ Mpc
 PIXEL_MPC_H = 400 / 512
-SPACING_MPC_H = 400 / 256
+_SPACING = 400 / 256
 MEAN_TAU = 1.107
 _CELLS_PER_PIXEL = 4
 _FAIR_SAMPLE = 2**17  # pixels
@@ -28,9 +29,12 @@ def _opacity(x: Array) -> Array:
 
 
 def sightlines(
-    count: int, pixels: int, rng: np.random.Generator, spacing: float = SPACING_MPC_H
+    count: int, pixels: int, rng: np.random.Generator, z: float = Z, independent: bool = False
 ) -> Sightlines:
-    """`count` sightlines on the squarest grid that holds them, `spacing` h⁻¹ Mpc apart."""
+    """`count` sightlines on the squarest grid that holds them, as far apart as the paper's."""
+    if z != Z:
+        raise Refused(f"the paper's mock is at z = {Z:g}: use the survey scenario for z = {z}")
+    spacing = _FAR_APART if independent else _SPACING
     rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
     shape = (rows, count // rows)
     cells, cell = pixels * _CELLS_PER_PIXEL, PIXEL_MPC_H / _CELLS_PER_PIXEL
@@ -43,4 +47,4 @@ def sightlines(
         x, weights = np.polynomial.hermite_e.hermegauss(40)
         mean = np.average(_opacity(x), weights=weights)
     tau *= np.float32(MEAN_TAU / mean)
-    return Sightlines(tau, PIXEL_KMS, Z, grid=shape, box_mpc_h=pixels * PIXEL_MPC_H)
+    return Sightlines(tau, DEEP_FOREST_GAS.pixel_kms, Z, grid=shape, box_mpc_h=pixels * PIXEL_MPC_H)

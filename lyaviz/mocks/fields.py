@@ -6,8 +6,9 @@ import numpy as np
 from scipy import fft
 from scipy.integrate import cumulative_trapezoid
 
-from lyaviz import grid, physics
-from lyaviz.checks import Array
+from lyaviz import physics
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array
 
 _CUTOFF = 28.9  # h/Mpc
 _CORRELATED_BELOW = 2.0  # h/Mpc; shorter modes hardly reach the next sightline

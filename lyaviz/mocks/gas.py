@@ -12,13 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from lyaviz import checks, grid, physics, scenarios
-from lyaviz.checks import Array
+from lyaviz import physics
+from lyaviz._utils import checks, grid
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.mocks.fields import amplitudes, white_modes
-from lyaviz.mocks.scaling import flux_scale
+from lyaviz.physics import scenarios
+from lyaviz.records import Sightlines
 
-CELLS_PER_PIXEL = 8
-CELL_KMS = physics.BOSS_PIXEL_KMS / CELLS_PER_PIXEL
+MEDIUM = scenarios.LOGNORMAL_GAS
+CELLS_PER_PIXEL = MEDIUM.cells_per_pixel
+CELL_KMS = MEDIUM.pixel_kms / CELLS_PER_PIXEL
 DOPPLER = 0.12845  # b / √T, in km/s
 _WIDTHS = np.array([6.0, 12.0, 24.0, 48.0])  # b of the Gaussians that every line is mixed from
 _FAIR_SAMPLE = 2**17  # cells that it takes to measure the mean flux
@@ -61,9 +64,11 @@ def gas(
     return Gas(*fields)
 
 
-def optical_depth(count: int, z: float, rng: np.random.Generator, cells: int) -> Array:
-    """τ alone, at a quarter of the memory."""
-    return _simulate(count, z, rng, cells, 1)[0]
+def sightlines(
+    count: int, cells: int, rng: np.random.Generator, z: float, independent: bool = True
+) -> Sightlines:
+    """τ alone, at a quarter of the memory. These sightlines are always independent."""
+    return Sightlines(_simulate(count, z, rng, cells, 1)[0], CELL_KMS, z)
 
 
 def _simulate(
@@ -76,14 +81,14 @@ def _simulate(
     gamma: float | None = None,
 ) -> Array:
     """The last `keep` fields of `Gas`, stacked."""
-    low, high = scenarios.SURVEY_Z_RANGE
+    low, high = MEDIUM.z_range
     if not low <= checks.number("z", z) <= high:
-        raise ValueError(f"the survey mock covers z from {low:g} to {high:g}, not {z:g}")
+        raise Refused(f"the survey mock covers z from {low:g} to {high:g}, not {z:g}")
     drawn = max(count, _FAIR_SAMPLE // cells)
     fields = np.empty((keep, drawn, cells), np.float32)
     for rows in grid.chunks(drawn, cells):
         fields[:, rows] = _draw(rows.stop - rows.start, z, rng, cells, temperature, gamma)[-keep:]
-    fields[-1] *= np.float32(flux_scale(fields[-1], physics.mean_flux(z)))
+    fields[-1] *= np.float32(physics.flux_scale(fields[-1], physics.mean_flux(z)))
     return fields[:, :count]
 
 

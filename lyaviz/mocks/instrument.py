@@ -1,21 +1,9 @@
-"""What a spectrograph does to flux. It acts on the flux, never on τ."""
+"""The flaws of a real observation: continuum error, uneven noise and gaps."""
 
 import numpy as np
-from scipy import fft
 
-from lyaviz import grid
-from lyaviz.checks import Array
-
-RESOLUTION_KMS = 70.0
-CONTINUUM_ERROR = 0.045
-
-
-def observed_flux(tau: Array, cell_kms: float, pixels: int, resolution_kms: float | Array) -> Array:
-    """exp(−τ) through a Gaussian line spread, averaged into `pixels` over the same length."""
-    cells = tau.shape[-1]
-    k = 2 * np.pi * fft.rfftfreq(cells, cell_kms)
-    spread = np.exp(-0.5 * (k * resolution_kms) ** 2, dtype=np.float32)
-    return grid.rebin(fft.irfft(fft.rfft(np.exp(-tau)) * spread, cells), pixels).clip(0, 1)
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array
 
 
 def _waves(rng: np.random.Generator, count: int, position: Array, shortest: float) -> Array:
@@ -32,7 +20,7 @@ def continuum_ratio(
     count: int,
     pixels: int,
     pixel_kms: float,
-    rms: float = CONTINUUM_ERROR,
+    rms: float,
 ) -> Array:
     """True over fitted continuum. Some fits are better than others: from 0 to √3 times `rms`."""
     size = 3**0.5 * rms * rng.random((count, 1), np.float32)

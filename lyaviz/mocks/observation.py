@@ -1,29 +1,14 @@
 """From true τ to noisy spectra, in each scenario."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from lyaviz import checks, grid, physics, scenarios
-from lyaviz.checks import Array
+from lyaviz._utils import checks, grid
 from lyaviz.mocks import instrument
+from lyaviz.physics import scenarios
 from lyaviz.records import Sightlines, Spectra
-
-
-def noise_free(
-    tau: Array,
-    scenario: str,
-    sigma: float,
-    cell_kms: float,
-    pixels: int,
-    resolution_kms: float | Array = 0.0,
-) -> tuple[Array, Array]:
-    """(flux before noise, smoothed true τ). Only `survey` changes the pixels."""
-    if scenario == "survey":
-        flux = instrument.observed_flux(tau, cell_kms, pixels, resolution_kms)
-        return flux, grid.smooth(grid.rebin(tau, pixels), sigma)
-    truth = grid.smooth(tau, sigma)
-    return np.exp(-(truth if scenario == "paper-tables" else tau)), truth
 
 
 def observe(
@@ -49,27 +34,34 @@ def observe(
     sigma = checks.number("sigma", setting.sigma if sigma is None else sigma, inclusive=True)
     noise: Any = np.float32(setting.signal / checks.number("snr", snr))
     noise_rng, rng = np.random.default_rng([checks.whole("seed", seed, 0), 1]).spawn(2)
-    (count, cells), survey = lines.shape, scenario == "survey"
-    pixels, resolution = cells, 0.0
-    if survey:
-        wanted = physics.BOSS_PIXEL_KMS if pixel_kms is None else pixel_kms
-        pixels = round(cells * lines.pixel_kms / checks.number("pixel_kms", wanted))
-        pixels = min(max(pixels, 1), cells)
-        resolution = instrument.RESOLUTION_KMS if resolution_kms is None else resolution_kms
-        resolution = checks.number("resolution_kms", resolution, inclusive=True)
-    elif any(v is not None for v in (pixel_kms, resolution_kms, gaps, continuum_error)):
+    wanted = {
+        "pixel_kms": pixel_kms,
+        "resolution_kms": resolution_kms,
+        "continuum_error": continuum_error,
+    }
+    given: dict[str, Any] = {
+        name: checks.number(name, value, inclusive=name != "pixel_kms")
+        for name, value in wanted.items()
+        if value is not None
+    }
+    if setting.instrument is None and (given or gaps is not None):
         raise ValueError(f"{scenario} has no instrument: its settings are for the survey scenario")
+    spectrograph = setting.instrument and replace(setting.instrument, **given)
+
+    count, cells = lines.shape
+    pixels, resolution = cells, 0.0
+    if spectrograph:
+        pixels = min(max(round(cells * lines.pixel_kms / spectrograph.pixel_kms), 1), cells)
+        resolution = spectrograph.resolution_kms
+    width, mask = lines.pixel_kms * cells / pixels, None
 
     clean, truth = np.empty((2, count, pixels), np.float32)
     for rows in grid.chunks(count, cells):
-        clean[rows], truth[rows] = noise_free(
-            lines.tau[rows], scenario, sigma, lines.pixel_kms, pixels, resolution
+        clean[rows], truth[rows] = setting.noise_free(
+            lines.tau[rows], sigma, lines.pixel_kms, pixels, resolution
         )
-    width, mask = lines.pixel_kms * cells / pixels, None
-    if survey:
-        error = instrument.CONTINUUM_ERROR if continuum_error is None else continuum_error
-        error = checks.number("continuum_error", error, inclusive=True)
-        clean *= instrument.continuum_ratio(rng, count, pixels, width, error)
+    if spectrograph:
+        clean *= instrument.continuum_ratio(rng, count, pixels, width, spectrograph.continuum_error)
         pattern = instrument.noise_pattern(rng, count, pixels)
         if gaps is None or gaps:
             mask = instrument.gaps(rng, count, pixels)
@@ -84,11 +76,15 @@ def observe(
         width,
         lines.z,
         resolution,
-        periodic=not survey,
+        periodic=setting.periodic,
         scenario=scenario,
         mask=mask,
         truth=truth,
         sigma=sigma,
         clean_flux=clean,
         meta={"pixel_mpc_h": lines.box_mpc_h / pixels},
+        other_truths={
+            name: grid.smooth(grid.rebin(values, pixels), sigma)
+            for name, values in lines.fields.items()
+        },
     )

@@ -11,12 +11,14 @@ import numpy as np
 from scipy import fft
 from scipy.special import voigt_profile
 
-from lyaviz import checks, grid, physics, scenarios
-from lyaviz.checks import Array
-from lyaviz.io import resampling
-from lyaviz.io.raw import Raw
+from lyaviz import physics
+from lyaviz._utils import checks, grid
+from lyaviz._utils.checks import Array
 from lyaviz.mocks import gas, instrument
+from lyaviz.physics import scenarios
+from lyaviz.physics.spectrograph import observed_flux
 from lyaviz.records import Spectra
+from lyaviz.records.raw import Raw
 
 _RANGE = (3600.0, 9000.0)  # observed Å
 _REDSHIFTS = (2.2, 4.6)
@@ -57,7 +59,7 @@ class Quasar:
 
     def truth(self, spectra: Spectra, sigma: float | None = None) -> Array:
         """The true τ at the pixels of the prepared `spectra`, smoothed over `sigma` of them."""
-        sigma = scenarios.get("survey").sigma if sigma is None else sigma
+        sigma = scenarios.SURVEY.sigma if sigma is None else sigma
         smooth = grid.smooth(self.tau, sigma * spectra.pixel_kms / physics.BOSS_PIXEL_KMS, False)
         return np.interp(spectra.wavelength, self.raw.wavelength, smooth).astype(np.float32)
 
@@ -72,9 +74,9 @@ def simulate_quasar(
     if not _REDSHIFTS[0] <= checks.number("z_qso", z_qso) <= _REDSHIFTS[1]:
         raise ValueError("z_qso must lie between {:g} and {:g}".format(*_REDSHIFTS))
     rng = np.random.default_rng([checks.whole("seed", seed, 0), 4])
-    first, last = resampling.velocity(np.array(_RANGE))
+    first, last = physics.velocity(np.array(_RANGE))
     velocity = np.arange(first, last, physics.BOSS_PIXEL_KMS)
-    wavelength, pixels = resampling.wavelength(velocity), len(velocity)
+    wavelength, pixels = physics.wavelength(velocity), len(velocity)
     rest = wavelength / (1 + z_qso)
     forest = np.flatnonzero((rest > 1040) & (rest < 1200))
 
@@ -87,8 +89,8 @@ def simulate_quasar(
         # Lyα's cross-section integrates to 1.343e-12 cm² km/s, and its natural width is 6 m/s.
         column = 10 ** checks.number("log_column", log_column)
         damped = np.exp(-column * 1.343e-12 * voigt_profile(velocity - place, 20, 6.06e-3))
-    resolution = instrument.RESOLUTION_KMS
-    flux = instrument.observed_flux(tau.ravel(), gas.CELL_KMS, pixels, resolution) * damped
+    resolution = physics.BOSS_RESOLUTION_KMS
+    flux = observed_flux(tau.ravel(), gas.CELL_KMS, pixels, resolution) * damped
 
     continuum = _continuum(rest, rng)
     noise = instrument.noise_pattern(rng, 1, pixels)[0].astype(float)
@@ -110,12 +112,10 @@ def simulate_quasar(
 
 def _forest(z: Array, window: Array, rng: np.random.Generator) -> Array:
     """τ in each pixel's cells: gas at the forest's redshift, scaled to follow the mean flux."""
-    middle = float(np.clip(z[window].mean(), *scenarios.SURVEY_Z_RANGE))
+    middle = float(np.clip(z[window].mean(), *gas.MEDIUM.z_range))
     cells = len(z) * gas.CELLS_PER_PIXEL
-    sample = gas.optical_depth(8, middle, rng, fft.next_fast_len(max(cells, 2**14), real=True))
-    scales = np.geomspace(0.005, 20, 25, dtype=np.float32)
-    mean_flux = [np.exp(-scale * sample[:, ::7]).mean() for scale in scales]
-    scale = np.exp(np.interp(-physics.mean_flux(z), np.negative(mean_flux), np.log(scales)))
+    sample = gas.sightlines(8, fft.next_fast_len(max(cells, 2**14), real=True), rng, middle).tau
+    scale = physics.scales_along(sample[:, ::7], z)
     return sample[0, :cells].reshape(len(z), -1) * scale[:, None]
 
 

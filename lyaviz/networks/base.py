@@ -1,24 +1,28 @@
-"""What both networks share: their settings, and their file format."""
+"""What every network shares: its settings, its scope and its file format."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import torch
 from torch import nn
 
-from lyaviz.checks import Array
-from lyaviz.files import PathLike
+from lyaviz._utils.checks import Array
+from lyaviz._utils.files import PathLike
 from lyaviz.networks import storage
+from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, scope: Scope) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.scope = settings, scope
+        self.name = "unsaved weights"
+        """What a legend calls these weights."""
         self.history: list[dict[str, float]] = []
         """The validation curve: step, training loss and validation loss."""
-        self.source = "unsaved weights"
+        self.source = self.name
         """The file's name and checksum, for provenance."""
 
     @property
@@ -30,8 +34,16 @@ class Network(nn.Module):
         return torch.tensor(values, dtype=torch.float32, device=self.device)
 
     def header(self) -> dict[str, Any]:
-        return {"settings": asdict(self.settings), "history": self.history}
+        return {
+            "settings": asdict(self.settings),
+            "scope": asdict(self.scope),
+            "history": self.history,
+        }
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write a safetensors file with the training settings inside."""
-        storage.write(path, "weights", self.state_dict(), self.header(), overwrite)
+        storage.write(path, "weights", as_arrays(self.state_dict()), self.header(), overwrite)
+
+
+def as_arrays(tensors: Mapping[str, torch.Tensor]) -> dict[str, Array]:
+    return {name: values.detach().cpu().numpy() for name, values in tensors.items()}

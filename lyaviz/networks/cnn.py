@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lyaviz import grid
-from lyaviz.checks import Array
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array
 from lyaviz.networks.base import Network
+from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
 
 WINDOW, CENTRE = 512, 256
@@ -23,8 +24,8 @@ class PaperNetwork(Network):
     correction: Tensor
     """The cubic of `curve-fit`, from the highest power down, then the largest τ that it saw."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, scope: Scope) -> None:
+        super().__init__(settings, scope)
         self.conv = nn.Conv1d(1, 4, 5)
         self.hidden = nn.Linear(WINDOW - _REACH, 64)
         self.neck = nn.Linear(64, 8)
@@ -46,10 +47,6 @@ class PaperNetwork(Network):
         neck = self.neck(hidden).relu()
         output = self.output(neck.flatten(1))[:, 0]
         return {"conv": conv, "pool": pool, "hidden": hidden, "neck": neck, "output": output}
-
-    def rolled(self, flux: Tensor) -> Tensor:
-        """τ along one sightline, by one roll per pixel."""
-        return self.layers(_wrap(flux, CENTRE, WINDOW - CENTRE - 1).unfold(0, WINDOW, 1))["output"]
 
     def activations(self, window: Array) -> dict[str, Array]:
         """Each layer's output for 512 fluxes, whose index 256 is the target pixel."""

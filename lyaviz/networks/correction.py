@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
 from lyaviz.physics import HIGH_TAU
 
 IDENTITY = np.array([0, 0, 0, 1, 0], np.float32)

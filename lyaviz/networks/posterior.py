@@ -13,11 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lyaviz import grid
-from lyaviz.checks import Array
+from lyaviz._utils import grid
+from lyaviz._utils.checks import Array
 from lyaviz.networks.base import Network
+from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
-from lyaviz.records.quantiles import KNOTS, MEDIAN
+from lyaviz.records.distribution import KNOTS, MEDIAN
 
 MARGIN = 48
 _VIEW = 144
@@ -111,8 +112,8 @@ class _Block(nn.Module):
 
 
 class PosteriorNetwork(Network):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, scope: Scope) -> None:
+        super().__init__(settings, scope)
         context = 16
         self.context = nn.Sequential(nn.Linear(2, context), nn.Tanh())
         self.stem = _Conv(4 * _GROUP + 4, _FINE)
@@ -128,7 +129,7 @@ class PosteriorNetwork(Network):
         count, length = inputs.flux.shape
         settings = np.zeros((count, length // _GROUP, 4), np.float32)
         settings[..., 0] = np.log(inputs.sigma / 3.5)
-        if self.settings.scenario == "survey":
+        if "z" in self.scope.inputs:
             z, resolution = (
                 np.broadcast_to(value, (count, length))[:, ::_GROUP]
                 for value in (inputs.z, inputs.resolution_kms)

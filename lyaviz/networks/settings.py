@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lyaviz import checks, scenarios
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Refused
+from lyaviz.networks.kinds import KINDS, Kind
+from lyaviz.physics import scenarios
 
-NETWORKS = ("cnn", "posterior")
 POOLINGS = ("max", "min", "average")
 LOSSES = ("mse", "class-weighted")
 OPTIMIZERS = ("muon", "adam", "adamw")
 SCHEDULES = ("decay", "constant")
 
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "cnn": {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02},
-    "posterior": {"steps": 30_000, "batch": 64, "learning_rate": 4e-3, "weight_decay": 0.02},
-}
 PAPER_HYPERPARAMETERS: dict[str, Any] = {
     "steps": 50_000,
     "batch": 20,  # 10,240 pixels, for the paper's 10,000
@@ -29,7 +27,7 @@ PAPER_HYPERPARAMETERS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Settings:
-    """How to train. Fields left at None take the method's entry in `DEFAULTS`."""
+    """How to train. Fields left at None take the defaults of the method's `Kind`."""
 
     method: str = "cnn"
     scenario: str = "paper-tables"
@@ -58,9 +56,9 @@ class Settings:
     """Filled in by training: "mock", or a fingerprint of the sightlines given."""
 
     def __post_init__(self) -> None:
-        checks.one_of("network", self.method, NETWORKS)
+        checks.one_of("network", self.method, KINDS)
         values = vars(self)
-        values |= {k: v for k, v in DEFAULTS[self.method].items() if values[k] is None}
+        values |= {k: v for k, v in self.kind.defaults.items() if values[k] is None}
         for name, choices in (
             ("scenario", scenarios.SCENARIOS),
             ("optimizer", OPTIMIZERS),
@@ -75,7 +73,20 @@ class Settings:
             values[name] = checks.number(name, values[name])
         for name in ("sigma", "weight_decay", "clip"):
             values[name] = checks.number(name, values[name], inclusive=True)
-        if self.method == "cnn" and self.scenario == "survey":
-            raise ValueError("cnn needs periodic, unmasked spectra: train posterior for survey")
-        if self.method == "posterior" and (self.pooling, self.loss) != ("max", "mse"):
-            raise ValueError("pooling and loss are settings of cnn, not of posterior")
+        if not self.kind.takes_gaps and not scenarios.get(self.scenario).periodic:
+            raise Refused(
+                f"{self.method} needs periodic, unmasked spectra: "
+                f"train posterior for {self.scenario}"
+            )
+        for name, default in ("pooling", "max"), ("loss", "mse"):
+            if values[name] != default and name not in self.kind.options:
+                raise ValueError(f"{name} is not a setting of {self.method}")
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.method]
+
+    @property
+    def serves(self) -> str:
+        """The `Method.network` of the methods that these weights are for."""
+        return self.kind.serves or self.method

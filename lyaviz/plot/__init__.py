@@ -1,25 +1,10 @@
 """Figures as HoloViews objects, which compose with `+` and `*` and export with `save`.
 
-Names load on first use: the apps draw the same charts without importing HoloViews.
+`figures/` says what is drawn, and `render/` how. Names load on first use: the apps draw the same
+charts without importing HoloViews.
 """
 
-from lyaviz import lazy
+import lazy_loader
 
-_HOMES = {
-    "sightline": "figures",
-    "flux": "figures",
-    "tau": "figures",
-    "influence": "figures",
-    "scatter": "figures",
-    "scores": "figures",
-    "against_snr": "figures",
-    "histogram": "figures",
-    "calibration": "figures",
-    "flux_power": "figures",
-    "unfolded": "unfolding",
-    "response": "unfolding",
-    "convergence": "unfolding",
-    "learning_curve": "learning",
-    "save": "static",
-}
-__getattr__, __dir__, __all__ = lazy.exports(__name__, _HOMES)
+# The names are listed in __init__.pyi, which editors and type checkers read too.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

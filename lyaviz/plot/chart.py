@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
 from lyaviz.plot.style import FAINT, INK
 
 Limits = tuple[float, float]

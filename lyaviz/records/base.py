@@ -1,11 +1,12 @@
 """What the records share: selecting sightlines, and summarising themselves."""
 
+import re
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
 
 
 class Record:
@@ -49,3 +50,12 @@ def span(values: Any) -> str:
     """'3' or '2.4–3.1'."""
     low, high = f"{np.min(values):.3g}", f"{np.max(values):.3g}"
     return low if low == high else f"{low}–{high}"
+
+
+def field_name(name: Any) -> str:
+    """The name of a field besides τ, which must also serve as an attribute and as a column."""
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+        raise ValueError(f"a field's name must be lower-case letters, digits and _, not {name!r}")
+    if name == "tau":
+        raise ValueError("tau has an argument of its own: give only other quantities as fields")
+    return name

@@ -1,17 +1,16 @@
-"""A method's estimate of τ."""
+"""A method's estimate of τ, and of any other fields."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz import checks
-from lyaviz.checks import Array
-from lyaviz.records.base import Record, span
-from lyaviz.records.quantiles import KNOTS, Quantiles
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array
+from lyaviz.records.base import Record, field_name, span
+from lyaviz.records.distribution import Distribution
+from lyaviz.records.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,26 +23,42 @@ class Reconstruction(Record):
     sigma: float
     mask: Any = None
     """True where the flux was masked, so that τ there rests on the neighbouring pixels."""
-    distribution: Quantiles | None = None
+    distribution: Distribution | None = None
     flux: Any = None
     """The denoised flux, if the method gives one."""
     note: str = ""
     """What a legend must say besides the name, such as "uses true τ"."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     """Provenance, such as the weights used, in values that JSON can hold."""
+    fields: Mapping[str, Estimate] = field(default_factory=dict)
+    """Estimates of other quantities, by name. Each is an attribute too: `result.density`."""
 
     def __post_init__(self) -> None:
-        tau = checks.batch("tau", self.tau)
-        checks.require(np.isfinite(tau), f"{self.method} gave a τ that is not finite")
-        mask = checks.spread("mask", False if self.mask is None else self.mask, tau.shape, bool)
-        sigma = checks.number("sigma", self.sigma, inclusive=True)
-        self._set(tau=tau, mask=mask, sigma=sigma, meta=dict(self.meta))
-        if self.flux is not None:
-            self._set(flux=checks.spread("flux", self.flux, tau.shape))
-        if self.distribution is not None:
-            found = checks.frozen(self.distribution.log_tau).shape
-            if found != (len(KNOTS), *tau.shape):
-                raise ValueError(f"a distribution of shape {found} does not fit τ's {tau.shape}")
+        estimate = Estimate(self.tau, self.distribution)
+        shape = estimate.median.shape
+        self._set(
+            _tau=estimate,
+            tau=estimate.median,
+            mask=checks.spread("mask", False if self.mask is None else self.mask, shape, bool),
+            sigma=checks.number("sigma", self.sigma, inclusive=True),
+            flux=None if self.flux is None else checks.spread("flux", self.flux, shape),
+            meta=dict(self.meta),
+            fields=dict(self.fields),
+        )
+        for name, other in self.fields.items():
+            if other.median.shape != shape:
+                raise ValueError(f"{name} is shaped {other.median.shape}, but τ {shape}")
+            field_name(name)
+
+    def __getattr__(self, name: str) -> Estimate:
+        if name not in (fields := vars(self).get("fields", {})):
+            raise AttributeError(f"this Reconstruction has no attribute or field {name!r}")
+        return fields[name]
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Every field's estimate by name, "tau" first."""
+        return {"tau": self._tau, **self.fields}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -55,34 +70,29 @@ class Reconstruction(Record):
         return f"{self.method} ({self.note})" if self.note else self.method
 
     @property
-    def _quantiles(self) -> Quantiles:
-        if self.distribution is None:
-            raise ValueError(f"{self.method} gives one τ per pixel; use posterior for error bands")
-        return self.distribution
-
-    @cached_property
     def mean(self) -> Array:
-        """The mean of each pixel's distribution."""
-        return checks.frozen(self._quantiles.mean())
+        """The mean of each pixel's distribution of τ."""
+        return self._tau.mean
 
     def quantile(self, level: float) -> Array:
         """The τ below which a share `level` of each pixel's probability lies."""
-        return self._quantiles.quantile(level)
+        return self._tau.quantile(level)
 
     def band(self, level: float = 0.68) -> tuple[Array, Array]:
-        """The lower and upper edges of the central interval that holds `level`."""
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        """The lower and upper edges of the central interval of τ that holds `level`."""
+        return self._tau.band(level)
 
     def cdf(self, tau: ArrayLike) -> Array:
         """P(true τ ≤ `tau`) in each pixel."""
-        return self._quantiles.cdf(tau)
+        return self._tau.cdf(tau)
 
     def bin_probabilities(self, edges: ArrayLike) -> Array:
         """P(edges[i] < τ ≤ edges[i + 1]), shaped (sightlines, pixels, bins)."""
-        bounds = checks.array("edges", edges)
-        if bounds.ndim != 1 or len(bounds) < 2 or not (bounds[1:] > bounds[:-1]).all():
-            raise ValueError("edges must be two or more increasing values")
-        return np.diff(np.stack([self.cdf(edge) for edge in bounds], axis=-1))
+        return self._tau.bin_probabilities(edges)
+
+    def sample(self, count: int, seed: int = 0) -> Array:
+        """Joint draws of τ, if the distribution is a `Sampler`."""
+        return self._tau.sample(count, seed)
 
     def __getitem__(self, key: Any) -> "Reconstruction":
         rows = self._rows(key)
@@ -91,7 +101,8 @@ class Reconstruction(Record):
             tau=self.tau[rows],
             mask=self.mask[rows],
             flux=None if self.flux is None else self.flux[rows],
-            distribution=self.distribution and Quantiles(self.distribution.log_tau[:, rows]),
+            distribution=None if self.distribution is None else self.distribution[rows],
+            fields={name: estimate[rows] for name, estimate in self.fields.items()},
         )
 
     def summary(self) -> dict[str, str]:

@@ -1,16 +1,19 @@
 """True optical depth along periodic sightlines."""
 
 import math
-from dataclasses import dataclass, replace
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lyaviz import checks, physics
-from lyaviz.checks import Array
-from lyaviz.records.base import Record
-
-SPLITS = ("train", "validation", "test")
+from lyaviz import physics
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array
+from lyaviz.records.base import Record, field_name
+from lyaviz.records.splits import SPLITS, labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +27,8 @@ class Sightlines(Record):
     """(rows, columns), if the sightlines lie on a transverse grid in row order."""
     box_mpc_h: Any = None
     """Comoving length of a sightline. By default, from Deep Forest's cosmology."""
+    fields: Mapping[str, Array] = field(default_factory=dict)
+    """Other true quantities in the same pixels, by name, such as "density"."""
 
     def __post_init__(self) -> None:
         if np.ma.is_masked(self.tau):
@@ -39,29 +44,41 @@ class Sightlines(Record):
         if box is None:
             box = pixel_kms * tau.shape[1] / physics.kms_per_mpc_h(z)
         self._set(tau=tau, pixel_kms=pixel_kms, z=z, box_mpc_h=checks.number("box_mpc_h", box))
+        self._set(fields={name: self._field(name, v) for name, v in self.fields.items()})
+
+    def _field(self, name: str, given: Any) -> Array:
+        values = checks.batch(field_name(name), given)
+        if values.shape != self.shape:
+            raise ValueError(f"{name} is shaped {values.shape}, but tau {self.shape}")
+        checks.require(np.isfinite(values), f"{name} must be finite")
+        return checks.frozen(values)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """What weights remember of the sightlines that they were trained on."""
+        return f"{len(self)} sightlines, CRC-32 {zlib.crc32(self.tau.data):08x}"
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.tau.shape
 
     def __getitem__(self, key: Any) -> "Sightlines":
-        return replace(self, tau=self.tau[self._rows(key)], grid=None)
+        rows = self._rows(key)
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return replace(self, tau=self.tau[rows], grid=None, fields=fields)
 
-    def split(self, part: str) -> "Sightlines":
-        """The "train", "validation" or "test" sightlines, about 60/20/20.
+    def split(self, part: str, buffer: bool = True) -> "Sightlines":
+        """The "train", "validation" or "test" sightlines. The last two hold a fifth each.
 
-        On a grid, validation and test are opposite corners, as in Deep Forest, which keeps
-        them far apart. Otherwise they are the first and the last fifth.
+        On a grid they are opposite corners, as in Deep Forest. Neighbours there cross the same
+        gas, so unless `buffer` is false, a strip around each corner belongs to no split. Without
+        a grid they are the first and the last fifth.
         """
         checks.one_of("split", part, SPLITS)
-        shape = self.grid if self.grid and min(self.grid) > 1 else (len(self),)
         if len(self) < 3:
             raise ValueError(f"a split needs at least 3 sightlines, not {len(self)}")
-        corner = tuple(slice(max(1, round(n * 0.2 ** (1 / len(shape))))) for n in shape)
-        labels = np.zeros(shape, int)
-        labels[corner] = SPLITS.index("validation")
-        np.flip(labels)[corner] = SPLITS.index("test")
-        return self[labels.ravel() == SPLITS.index(part)]
+        shape = self.grid if self.grid and min(self.grid) > 1 else (len(self),)
+        return self[labels(shape, buffer).ravel() == SPLITS.index(part)]
 
     def summary(self) -> dict[str, str]:
         return {

@@ -1,14 +1,21 @@
 """Noisy, normalised flux on a uniform velocity grid."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lyaviz import checks, grid, physics, scenarios
-from lyaviz.checks import Array
+from lyaviz import physics
+from lyaviz._utils import checks, grid
+from lyaviz._utils.checks import Array
+from lyaviz.physics import scenarios
 from lyaviz.records.base import Record, span
+from lyaviz.records.facts import Facts, as_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _OPTIONAL_PIXELS = {
     "wavelength": np.float64,
@@ -35,7 +42,7 @@ class Spectra(Record):
     resolution_kms: Any = 0.0
     """Gaussian σ of the line spread: a float, or an array shaped like the flux."""
     periodic: bool = False
-    scenario: str = "survey"
+    scenario: str = scenarios.SURVEY.name
     mask: Any = None
     """True where a pixel is bad; stored shaped like the flux."""
     wavelength: Any = None
@@ -51,6 +58,10 @@ class Spectra(Record):
     """A name for each sightline."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     """Provenance of the whole batch, in values that JSON can hold."""
+    facts: tuple[Facts, ...] | None = None
+    """What a file says of each sightline. `table` shows them."""
+    other_truths: Mapping[str, Array] = field(default_factory=dict)
+    """Mocks only: each true field besides τ, by name, smoothed as `truth` is."""
 
     def __post_init__(self) -> None:
         scenarios.get(self.scenario)
@@ -70,13 +81,15 @@ class Spectra(Record):
                 values = checks.spread(name, given, self.shape, dtype)
                 checks.require(np.isfinite(values) | self.mask, f"{name} must be finite")
                 self._set(**{name: values})
+        others = {k: checks.spread(k, v, self.shape) for k, v in self.other_truths.items()}
+        self._set(other_truths=others)
         if self.sigma is not None:
             self._set(sigma=checks.number("sigma", self.sigma, inclusive=True))
         if self.ids is not None:
-            ids = (self.ids,) if isinstance(self.ids, str) else tuple(map(str, self.ids))
-            if len(ids) != len(self):
-                raise ValueError(f"there are {len(ids)} ids for {len(self)} sightlines")
-            self._set(ids=ids)
+            self._set(ids=(self.ids,) if isinstance(self.ids, str) else tuple(map(str, self.ids)))
+        for name, each in (("ids", self.ids), ("facts", self.facts)):
+            if each is not None and len(each) != len(self):
+                raise ValueError(f"there are {len(each)} {name} for {len(self)} sightlines")
 
     def _set_pixels(self) -> None:
         flux = checks.batch("flux", self.flux)
@@ -111,16 +124,51 @@ class Spectra(Record):
         with np.errstate(divide="ignore"):
             return scenarios.get(self.scenario).signal / grid.finite_median(self.noise)
 
+    @property
+    def truths(self) -> dict[str, Array]:
+        """Mocks only: every true field by name, "tau" among them."""
+        return ({} if self.truth is None else {"tau": self.truth}) | dict(self.other_truths)
+
+    def without_truths(self) -> "Spectra":
+        """What an observer would have. The pixels are shared, not copied."""
+        blind = copy(self)
+        blind._set(truth=None, clean_flux=None, other_truths={})
+        return blind
+
+    def rows(self) -> list[dict[str, Any]]:
+        """For each sightline, its id, the fields of its `Facts`, its S/N and its masked share."""
+        length, rows = self.shape[1], []
+        for row, (snr, masked) in enumerate(zip(self.snr, self.mask.sum(axis=1), strict=True)):
+            facts = self.facts[row] if self.facts else Facts()
+            pixels = facts.pixels or length
+            share = float((masked - (length - pixels)) / pixels)
+            name = self.ids[row] if self.ids else str(row)
+            rows.append({"id": name, **vars(facts), "snr": float(snr), "masked": share})
+        return rows
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row per sightline: id, file, z_qso, z_source, ra, dec, snr, masked and notes."""
+        return as_table(self.rows())
+
     def __getitem__(self, key: Any) -> "Spectra":
         rows = self._rows(key)
         picked: dict[str, Any] = {
             k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)
         }
-        return replace(self, **picked, ids=self.ids and tuple(self.ids[row] for row in rows))
+        return replace(
+            self,
+            **picked,
+            ids=self.ids and tuple(self.ids[row] for row in rows),
+            facts=self.facts and tuple(self.facts[row] for row in rows),
+            other_truths={name: values[rows] for name, values in self.other_truths.items()},
+        )
 
     def axis(self, unit: str = "km/s", row: int = 0) -> Array:
-        """Pixel positions along one sightline, in "km/s", "Mpc/h" or "Angstrom"."""
-        checks.one_of("unit", unit, ("km/s", "Mpc/h", "Angstrom"))
+        """Pixel positions along one sightline, in "km/s", "Mpc/h", "Angstrom" or "z"."""
+        checks.one_of("unit", unit, ("km/s", "Mpc/h", "Angstrom", "z"))
+        if unit == "z":
+            return self.axis("Angstrom", row) / physics.LYA - 1
         velocity = np.arange(self.shape[1]) * self.pixel_kms
         z = np.broadcast_to(self.z, self.shape)[row].astype(float)
         if unit == "Mpc/h":

@@ -1,24 +1,6 @@
 """Panel views, for a page or a notebook. Names load on first use."""
 
-from lyaviz import lazy
+import lazy_loader
 
-_HOMES = {
-    "extension": "notebook",
-    "Explorer": "explorer",
-    "State": "state",
-    "Controls": "controls",
-    "DataControls": "controls",
-    "SightlinePanel": "panels",
-    "ScatterPanel": "panels",
-    "ScorePanel": "panels",
-    "TopicPanel": "panels",
-    "ChartPane": "chart_pane",
-    "Retrain": "training",
-    "Lessons": "lessons",
-    "Unfolding": "unfolding",
-    "UnfoldingState": "unfolding",
-    "ResponsePanel": "unfolding",
-    "EstimatePanel": "unfolding",
-    "ConvergencePanel": "unfolding",
-}
-__getattr__, __dir__, __all__ = lazy.exports(__name__, _HOMES)
+# The names are listed in __init__.pyi, which editors and type checkers read too.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,8 +11,8 @@ import panel as pn
 from tornado.web import RedirectHandler
 
 import lyaviz
-from lyaviz.ui.explorer import app
-from lyaviz.ui.state import State
+from lyaviz.ui.explorer.dashboard import app
+from lyaviz.ui.explorer.state import State
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 

@@ -12,7 +12,7 @@ carried through every iteration.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz import checks
+from lyaviz._utils import checks
 from lyaviz.unfolding.folding import TINY, TOLERANCE, Folding, settled
 from lyaviz.unfolding.result import Unfolded, positions
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import inputs, reweighting
 from lyaviz.unfolding.folding import TOLERANCE, Folding
 from lyaviz.unfolding.response import Cells, discretise, normal_ranks
@@ -65,12 +65,12 @@ class Events:
     ) -> None:
         self.train, self.labels = inputs.features("train", train), inputs.indices("labels", labels)
         if len(self.train) != len(self.labels):
-            raise ValueError(f"there are {len(self.labels)} labels for {len(self.train)} examples")
+            raise Refused(f"there are {len(self.labels)} labels for {len(self.train)} examples")
         self.examples = np.bincount(self.labels)
         self.bins = len(self.examples)
         if self.bins < 2 or not self.examples.all():
             absent = self.examples.argmin() if self.bins > 1 else 1
-            raise ValueError(
+            raise Refused(
                 f"no training example has the label {absent}: labels count from 0, and a bin "
                 "without examples must be merged with a neighbour"
             )
@@ -109,7 +109,7 @@ class Events:
     ) -> Unfolded:
         """The detected events in each true bin."""
         if self.weights.sum() <= 0:
-            raise ValueError("the background accounts for every observed event: nothing is left")
+            raise Refused("the background accounts for every observed event: nothing is left")
         return reweighting.iterate(
             self.confidence,
             self.weights,
@@ -162,7 +162,7 @@ def _model(classifier: Any, examples: int, seed: int) -> Any:
         }[checks.one_of("classifier", classifier, CLASSIFIERS)]
     usable = hasattr(classifier, "get_params") and not isinstance(classifier, type)
     if not usable or not is_classifier(classifier):
-        raise ValueError(f"{classifier!r:.60} is not an instance of a scikit-learn classifier")
+        raise Refused(f"{classifier!r:.60} is not an instance of a scikit-learn classifier")
     model = clone(classifier)
     unseeded = [
         k for k, v in model.get_params().items() if k.endswith("random_state") and v is None

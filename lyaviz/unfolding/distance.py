@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz import checks
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Refused
 from lyaviz.unfolding import inputs
 
 
@@ -20,11 +21,11 @@ def emd(first: ArrayLike, second: ArrayLike, centres: ArrayLike | None = None) -
     pair = [np.where(np.isnan(histogram), 0, histogram) for histogram in pair]
     bins, others = (histogram.shape[-1] for histogram in pair)
     if bins != others:
-        raise ValueError(f"the histograms differ in length: {bins} and {others} bins")
+        raise Refused(f"the histograms differ in length: {bins} and {others} bins")
     if not all(np.isfinite(h).all() and (h >= 0).all() and h.any(axis=-1).all() for h in pair):
-        raise ValueError("a histogram must be finite, not negative, and not empty")
+        raise Refused("a histogram must be finite, not negative, and not empty")
     gaps = np.ones(bins - 1) if centres is None else np.diff(inputs.edges(centres))
     if len(gaps) != bins - 1:
-        raise ValueError(f"there are {len(gaps) + 1} centres for {bins} bins")
+        raise Refused(f"there are {len(gaps) + 1} centres for {bins} bins")
     one, other = (np.cumsum(h, axis=-1) / h.sum(axis=-1, keepdims=True) for h in pair)
     return np.abs(one - other)[..., :-1] @ gaps

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import inputs
 from lyaviz.unfolding.classification import Events
-from lyaviz.unfolding.problem import Problem, Settings, bin_of
+from lyaviz.unfolding.problem import Problem, Regularisation, bin_of
 from lyaviz.unfolding.result import Unfolded, positions
 
 
@@ -40,14 +40,14 @@ class EventProblem(Problem):
         true = bin_of(values, edges)
         detected = total = np.bincount(true, minlength=len(edges) + 1)
         if np.count_nonzero(detected[1:-1]) < 2:
-            raise ValueError(
+            raise Refused(
                 f"the training values span {np.min(values):.4g} to {np.max(values):.4g}, which "
                 "fills fewer than two of the bins: check the edges and their unit"
             )
         if thrown is not None:
             total = np.bincount(bin_of(_column("thrown", thrown), edges), minlength=len(detected))
             if (total < detected).any():
-                raise ValueError("thrown must include every training event, but has fewer in a bin")
+                raise Refused("thrown must include every training event, but has fewer in a bin")
         kept = detected > 0
         labels, acceptance = positions(kept)[true], detected[kept] / total[kept]
         self._events = Events(
@@ -64,11 +64,11 @@ class EventProblem(Problem):
             background_variance=variance,
         )
 
-    def _resampled(self, result: Unfolded, settings: Settings, replicas: int) -> Unfolded:
+    def _resampled(self, result: Unfolded, settings: Regularisation, replicas: int) -> Unfolded:
         """Copies would each need the classifier again, so DSEA keeps its derivative."""
         return result if result.method == "dsea" else super()._resampled(result, settings, replicas)
 
-    def _solve(self, method: str, settings: Settings) -> Unfolded:
+    def _solve(self, method: str, settings: Regularisation) -> Unfolded:
         if method != "dsea":
             return super()._solve(method, settings)
         detected = self._events.examples
@@ -90,7 +90,7 @@ class EventProblem(Problem):
 def _column(name: str, values: ArrayLike) -> Array:
     column = inputs.features(name, values)
     if column.shape[1] != 1:
-        raise ValueError(f"{name} must hold one true value per event")
+        raise Refused(f"{name} must hold one true value per event")
     return column[:, 0]
 
 
@@ -98,6 +98,6 @@ def _default_edges(values: Array) -> Array:
     """Six to twelve bins over the well-sampled range, logarithmic if that spans a decade."""
     low, high = np.quantile(values, [0.01, 0.99])
     if low == high:
-        raise ValueError(f"nearly every training example has the true value {low:g}")
+        raise Refused(f"nearly every training example has the true value {low:g}")
     bins = int(np.clip(len(values) ** (1 / 4), 6, 12))
     return (np.geomspace if 0 < 10 * low < high else np.linspace)(low, high, bins + 1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import kl_div
 
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import inputs
 
 TINY = 1e-100
@@ -31,15 +31,15 @@ class Folding:
             "background_variance", background_variance, len(matrix)
         )
         if not self.counts.any():
-            raise ValueError("all counts are zero, so there is nothing to unfold")
+            raise Refused("all counts are zero, so there is nothing to unfold")
         if (stray := (self.counts > 0) & ~matrix.any(axis=1) & (self.background == 0)).any():
-            raise ValueError(
+            raise Refused(
                 f"observed bin {stray.argmax()} has {self.counts[stray][0]:g} counts, but no true "
                 "bin feeds it: extend the response, give a background, or leave that bin out"
             )
         self.seen = matrix.sum(axis=0) > 0
         if not self.seen.any():
-            raise ValueError("the response is zero everywhere, so no true bin can be observed")
+            raise Refused("the response is zero everywhere, so no true bin can be observed")
         self.response = matrix[:, self.seen]
         self.acceptance = self.response.sum(axis=0)
         self.simulated = None if simulated is None else self.per_bin("simulated", simulated)

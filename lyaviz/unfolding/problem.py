@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import reweighting
 from lyaviz.unfolding.bayesian import ibu
 from lyaviz.unfolding.folding import TINY, Folding
@@ -19,7 +19,7 @@ METHODS = ("ibu", "run", "dsea")
 REPLICAS = 150
 
 
-class Settings(NamedTuple):
+class Regularisation(NamedTuple):
     iterations: int | None
     n_df: float | None
     step: float | str
@@ -60,7 +60,7 @@ class Problem:
         from the counts' Poisson noise alone, which is good for a preview.
         """
         checks.one_of("method", method, METHODS)
-        settings = Settings(iterations, n_df, step)
+        settings = Regularisation(iterations, n_df, step)
         result = self._solve(method, settings)
         if replicas != 0:
             result = self._resampled(result, settings, checks.whole("replicas", replicas, 10))
@@ -82,7 +82,7 @@ class Problem:
     def _columns(self) -> Array:
         return positions(self.kept)[1:-1]
 
-    def _resampled(self, result: Unfolded, settings: Settings, replicas: int) -> Unfolded:
+    def _resampled(self, result: Unfolded, settings: Regularisation, replicas: int) -> Unfolded:
         """`result`, with its errors from solving resampled copies of the problem.
 
         Unlike a derivative, the copies feel the bound at zero and the noise in the starting shape.
@@ -90,14 +90,14 @@ class Problem:
         choose more.
         """
         rng = np.random.default_rng(0)
-        settings = Settings(result.iterations, result.n_df, settings.step)
+        settings = Regularisation(result.iterations, result.n_df, settings.step)
         steps, copies = np.arange(len(result.history)), []
         for _ in range(replicas):
-            with suppress(ValueError):  # A copy may not support quite the same n_df.
+            with suppress(Refused):  # A copy may not support quite the same n_df.
                 history = self._replica(rng)._solve(result.method, settings).history
                 copies.append(history[np.append(steps[:-1].clip(max=len(history) - 1), -1)])
         if len(copies) < replicas / 2:
-            raise ValueError("there are too few counts to estimate errors at these settings")
+            raise Refused("there are too few counts to estimate errors at these settings")
         return replace(
             result,
             history_errors=np.std(copies, axis=0, ddof=1),
@@ -113,7 +113,7 @@ class Problem:
         copy.background = np.where(scale > 0, drawn, self.background)
         return copy
 
-    def _solve(self, method: str, settings: Settings) -> Unfolded:
+    def _solve(self, method: str, settings: Regularisation) -> Unfolded:
         """The true events for each column of the response."""
         iterations, n_df, step = settings
         if method == "dsea":

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding.folding import Folding, settled
 from lyaviz.unfolding.result import Unfolded, positions
 
@@ -88,7 +88,7 @@ def run(
         still = settled(history[-2] * data.acceptance, history[-1] * data.acceptance, 1e-6)
         converged = still and abs(reached - modes.n_df(target)) < 1e-3 * reached
     if n_df is not None and abs(reached - n_df) > 0.01 * n_df:
-        raise ValueError(
+        raise Refused(
             f"n_df = {n_df:g} is out of reach: this response constrains at most "
             f"{modes.most():.3g} degrees of freedom in its {bins} true bins"
         )

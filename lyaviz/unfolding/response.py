@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import inputs
 
 DISCRETISERS = ("tree", "kmeans")
@@ -30,7 +30,7 @@ def response_matrix(
     seen = inputs.indices("observed", observed, rows)
     true = inputs.indices("labels", labels, columns)
     if len(seen) != len(true):
-        raise ValueError(f"there are {len(true)} labels for {len(seen)} examples")
+        raise Refused(f"there are {len(true)} labels for {len(seen)} examples")
     rows, columns = shape or (seen.max() + 1, true.max() + 1)
     table = np.bincount(seen * columns + true, minlength=rows * columns).reshape(rows, columns)
     return table / np.maximum(table.sum(axis=0), 1) * inputs.acceptance(acceptance, columns)
@@ -73,11 +73,11 @@ def discretise(
     checks.one_of("discretiser", by, DISCRETISERS)
     features, true = inputs.features("train", train), inputs.indices("labels", labels)
     if len(features) != len(true):
-        raise ValueError(f"there are {len(true)} labels for {len(features)} training examples")
+        raise Refused(f"there are {len(true)} labels for {len(features)} training examples")
     bins = true.max() + 1
     cells = 4 * bins if cells is None else checks.whole("cells", cells, 2)
     if len(true) < (fewest := 6 * _SMALLEST_LEAF):
-        raise ValueError(f"a response needs at least {fewest} training examples, not {len(true)}")
+        raise Refused(f"a response needs at least {fewest} training examples, not {len(true)}")
     if by == "tree":
         growing = _every_third(true, seed)
         raw = _tree(features[growing], true[growing], cells, seed)
@@ -105,7 +105,7 @@ def _every_third(labels: Array, seed: int) -> Array:
     chosen = np.empty(len(labels), bool)
     chosen[order] = (np.arange(len(order)) - np.searchsorted(labels[order], labels[order])) % 3 == 2
     if not chosen.any():
-        raise ValueError("no true bin has three training examples: use fewer bins")
+        raise Refused("no true bin has three training examples: use fewer bins")
     return chosen
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array
 
 if TYPE_CHECKING:
     import pandas as pd

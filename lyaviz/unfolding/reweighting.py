@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array
 from lyaviz.unfolding import steps
 from lyaviz.unfolding.folding import TINY, TOLERANCE, Scatter, settled
 from lyaviz.unfolding.result import Unfolded

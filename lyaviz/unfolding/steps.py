@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
-from lyaviz import checks
-from lyaviz.checks import Array
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding.folding import Folding
 
 STEP_RULES = ("search", "1/k", "1/sqrt(k)")
@@ -18,7 +18,7 @@ def rule(step: Any) -> float | str:
     if isinstance(step, str) and not step.replace(".", "", 1).isdecimal():
         return checks.one_of("step rule", step.replace("√k", "sqrt(k)"), STEP_RULES)
     if checks.number("step", step) > 1:
-        raise ValueError(f"a constant step must be at most 1, not {step}")
+        raise Refused(f"a constant step must be at most 1, not {step}")
     return float(step)
 
 

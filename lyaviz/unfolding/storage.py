@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from lyaviz import __version__, files
-from lyaviz.files import PathLike
+from lyaviz import __version__
+from lyaviz._utils import files
+from lyaviz._utils.checks import Refused
+from lyaviz._utils.files import PathLike
 from lyaviz.unfolding.result import Unfolded
 
 FORMAT_VERSION = 1
@@ -13,7 +15,7 @@ FORMAT_VERSION = 1
 
 def check_output(path: PathLike, overwrite: bool = False) -> None:
     if Path(path).suffix.lower() != ".ecsv":
-        raise ValueError(f"cannot write {path}: its name must end in .ecsv")
+        raise Refused(f"cannot write {path}: its name must end in .ecsv")
     files.check_writable(path, overwrite)
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import lyaviz
 from lyaviz.cli import main
+from lyaviz.preparation import absorbers
 from tests import spectrum_files as files
 
 
@@ -90,16 +91,28 @@ def test_bad_spectra_are_listed_and_the_rest_go_on(run, survey):
     np.testing.assert_allclose(batched, alone, rtol=1e-4)
 
 
+def test_notes_are_counted_by_what_they_are(run):
+    Path("in").mkdir()
+    for seed, places in enumerate([(4300, 4600), (4400, 4650), (4500,), ()]):
+        wavelength, flux, error = files.arrays(seed, snr=30)
+        for place in places:
+            flux *= absorbers.profile(3e5 * np.log(wavelength / place), 20.5)
+        np.savetxt(f"in/{seed}.txt", np.c_[wavelength, flux, error], header="wave flux error")
+    said = run("in", "-z", 3)[1]
+    assert "Note: damped absorbers were masked (5 in 3 files)" in said
+    assert "(4 files)" in said
+
+
 def test_files_of_one_name_get_their_own_redshifts_and_outputs(run, survey):
     for folder in "ab":
         Path(folder).mkdir()
         np.savetxt(f"{folder}/q.txt", np.transpose(files.arrays()))
     assert run("a/q.txt", "b/q.txt", survey / "spec-0.fits", "-z", 2.9)[0] == 0
-    found = [lyaviz.io.read_provenance(path)["forests"].popitem() for path in Path("tau").iterdir()]
-    assert sorted(facts["z_qso"] for _, facts in found) == [2.9, 2.9, 3.0]
+    found = [lyaviz.io.read_provenance(path)["table"][0] for path in Path("tau").iterdir()]
+    assert sorted(facts["z_qso"] for facts in found) == [2.9, 2.9, 3.0]
     Path("z.csv").write_text("name,redshift\nq.txt,3.05\nother,2\n")
     assert run("a/q.txt", "--catalog", "z.csv")[0] == 0
-    assert lyaviz.io.read_provenance("q-tau.fits")["forests"]["q"]["z_qso"] == 3.05
+    assert lyaviz.io.read_provenance("q-tau.fits")["table"][0]["z_qso"] == 3.05
 
 
 def test_resuming_never_passes_off_another_result(run, survey):

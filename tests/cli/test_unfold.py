@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from astropy.table import Table
 
 from lyaviz.cherenkov import simulate_telescope
 from lyaviz.cli import main
+from tests import spectrum_files as files
 
 
 def unfold(*words):
@@ -60,3 +63,13 @@ def test_a_mistake_gets_one_line(capsys, words, cause):
     assert unfold(*words.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_forests_take_the_reading_options_of_reconstruct(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("q.txt", np.transpose(files.arrays()))
+    Path("z.csv").write_text("name,z\nq,3\n")
+    words = "forest q.txt --catalog z.csv --air --mask 4300 4320 --method ibu --edges 0 0.5 inf"
+    assert unfold(*words.split()) == 0
+    said = capsys.readouterr().out
+    assert "read from z.csv" in said and "air wavelengths were converted" in said

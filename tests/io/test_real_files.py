@@ -66,3 +66,15 @@ def test_the_same_quasar_from_sdss_and_picca_agrees(real_data):
     good = np.isfinite(coarse.noise)
     assert np.corrcoef(binned[good], coarse.flux[good])[0, 1] > 0.8
     assert np.median(coarse.noise) == pytest.approx(np.median(fine.noise) / 3**0.5, rel=0.2)
+
+
+@pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")
+def test_every_survey_gives_positions_in_degrees(real_data):
+    def table(pattern):
+        return read_spectra(next(real_data.glob(pattern))).table
+
+    direct, deltas = table("sdss/*0472*").iloc[0], table("picca/boss*").iloc[1]
+    assert (direct.ra, direct.dec) == pytest.approx((deltas.ra, deltas.dec), abs=2e-4)
+    assert (direct.file, direct.z_source) == ("spec-3655-55240-0472.fits", "file")
+    for pattern in "desi/coadd*", "picca/lin*", "lyacolore/*":
+        assert table(pattern)[["ra", "dec", "z_qso"]].notna().all(axis=None)

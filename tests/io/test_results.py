@@ -18,7 +18,15 @@ both_formats = pytest.mark.parametrize("suffix", ["fits", "ecsv"])
 @pytest.fixture(scope="module")
 def pair():
     wavelength, flux, error = files.arrays()
-    rows = {"id": ["a", "b"], "z": [3.0, 2.2], "wave": wavelength, "flux": [flux] * 2, "err": error}
+    rows = {
+        "id": ["a", "b"],
+        "z": [3.0, 2.2],
+        "ra": [10, 20],
+        "dec": [-5, 5],
+        "wave": wavelength,
+        "flux": [flux] * 2,
+        "err": error,
+    }
     spectra = lyaviz.read_spectra(rows, masks=[(4300, 4320)])
     return spectra, lyaviz.reconstruct(spectra)
 
@@ -28,7 +36,7 @@ def test_astropy_reads_the_table(tmp_path, pair, suffix):
     spectra, result = pair
     lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", spectra, result)
     table = Table.read(path)
-    assert table["wavelength"].unit == "Angstrom" and table.meta["FORMATV"] == 1
+    assert table["wavelength"].unit == "Angstrom" and table.meta["FORMATV"] == 2
     first = table[table["id"] == "a"]
     np.testing.assert_array_equal(first["mask"], spectra.mask[0])
     np.testing.assert_array_equal(first["tau_hi68"], result.band(0.68)[1][0])
@@ -52,6 +60,16 @@ def test_lyaviz_reads_back_the_whole_distribution_and_the_forests(tmp_path, pair
         assert again.ids == spectra.ids
         for name in ("flux", "noise", "mask", "wavelength"):
             np.testing.assert_allclose(getattr(again, name), getattr(spectra, name), rtol=1e-6)
+
+
+@both_formats
+def test_the_table_of_sightlines_is_saved(tmp_path, pair, suffix):
+    table = pair[0].table
+    assert list(table) == ["id", "file", "z_qso", "z_source", "ra", "dec", "snr", "masked", "notes"]
+    assert table.ra.tolist() == [10, 20] and table.masked[1] == 0 < table.masked[0] < 0.05
+    assert "continuum_fitted" in [note.code for note in table.notes[0]]
+    lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", pair[0][::-1], pair[1][::-1])
+    assert lyaviz.read_reconstruction(path)[0][::-1].table.equals(table)
 
 
 def test_mocks_and_point_estimates(tmp_path):
@@ -87,12 +105,14 @@ def test_format_version_1_opens(suffix):
     spectra, result = lyaviz.read_reconstruction(path)
     assert spectra.ids == ("simulated-0",) and result.method == "posterior"
     assert spectra.shape == (1, 24) and (result.quantile(0.84) > result.tau).all()
+    row = spectra.table.iloc[0]
+    assert row.z_qso == 3.2 and "damped absorber was masked at 4931" in str(row.notes[-1])
 
 
 def test_later_versions_and_cut_files_are_refused(tmp_path, pair):
     lyaviz.write_reconstruction(path := tmp_path / "tau.ecsv", *pair)
     text = path.read_text()
-    path.write_text(text.replace("FORMATV: 1", "FORMATV: 2"))
+    path.write_text(text.replace("FORMATV: 2", "FORMATV: 3"))
     with pytest.raises(ValueError, match="newer lyaviz"):
         lyaviz.read_reconstruction(path)
     path.write_text("\n".join(text.splitlines()[:-5]))

@@ -77,3 +77,34 @@ def test_weights_of_the_wrong_kind_are_refused(spectra):
     weights = lyaviz.networks.shipped("cnn", "paper-tables", 5.0)
     with pytest.raises(ValueError, match="not for the method posterior"):
         lyaviz.reconstruct(spectra, "posterior", weights=weights)
+
+
+def test_a_fault_in_a_method_is_not_taken_for_a_refusal(monkeypatch):
+    def faulty(request):
+        return request.answer(request.spectra.flux + np.ones(3))
+
+    def choosy(request):
+        raise lyaviz.Refused("not these")
+
+    def evaluated():
+        return lyaviz.evaluate(lyaviz.simulate(3), snrs=[5], draws=1).index.unique("method")
+
+    monkeypatch.setitem(METHODS, "mine", Method("mine", choosy, "", ""))
+    assert "mine" not in evaluated()
+    monkeypatch.setitem(METHODS, "mine", Method("mine", faulty, "", ""))
+    with pytest.raises(ValueError, match="broadcast"):
+        evaluated()
+
+
+def test_a_method_on_a_third_kind_of_network_is_evaluated(monkeypatch):
+    def third(request):
+        return request.answer(
+            request.spectra.flux, note="shipped" if request.network is None else ""
+        )
+
+    monkeypatch.setitem(METHODS, "third", Method("third", third, "", "", network="third"))
+    monkeypatch.setitem(lyaviz.networks.KINDS, "third", lyaviz.networks.KINDS["cnn"])
+    own = lyaviz.train("third", steps=1, mock_sightlines=16, progress=False)
+    for weights, note in ((), "shipped"), (own, ""):
+        table = lyaviz.evaluate(lyaviz.simulate(3), snrs=[5], draws=1, weights=weights)
+        assert table.note[5, "third"] == note and "cnn" in table.loc[5].index

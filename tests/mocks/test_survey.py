@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import lyaviz
-from lyaviz import eboss, metrics, mocks, physics
+from lyaviz import metrics, mocks, physics
 from lyaviz.mocks.gas import gas
-from lyaviz.mocks.instrument import observed_flux
+from lyaviz.physics import eboss
+from lyaviz.physics.spectrograph import observed_flux
 
 
 @pytest.mark.parametrize("z", [2.4, 3.0, 3.6])

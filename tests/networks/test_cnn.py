@@ -30,7 +30,6 @@ def test_the_fft_form_equals_the_rolled_form(pooling, pixels):
     expected = one_roll_per_pixel(network, flux)
     assert expected.std() > 0.01
     np.testing.assert_allclose(network.predict(flux[None])[0], expected, atol=1e-5)
-    np.testing.assert_allclose(network.rolled(torch.tensor(flux)).detach(), expected, atol=1e-5)
 
 
 def test_the_shipped_network_is_the_papers():
@@ -39,13 +38,3 @@ def test_the_shipped_network_is_the_papers():
     spectra = lyaviz.observe(lyaviz.simulate(1))
     expected = one_roll_per_pixel(network, spectra.flux[0])
     np.testing.assert_allclose(lyaviz.reconstruct(spectra, "cnn").tau[0], expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("path", sorted(networks.WEIGHTS.iterdir()), ids=lambda path: path.stem)
-def test_shipped_weights_come_from_the_documented_command(path):
-    settings = networks.load(path).settings
-    snr = settings.snr if settings.method == "cnn" else None
-    assert path == networks.shipped_path(settings.method, settings.scenario, snr)
-    steps = 50_000 if settings.scenario == "survey" else None
-    assert settings == Settings(settings.method, settings.scenario, settings.snr, steps=steps)
-    assert path.stat().st_size < 2_000_000

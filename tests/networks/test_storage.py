@@ -6,8 +6,8 @@ import torch
 
 import lyaviz
 from lyaviz import networks
-from lyaviz.networks import storage
-from lyaviz.networks.training import Settings, Trainer
+from lyaviz.networks import Settings, storage
+from lyaviz.networks.training import Trainer
 
 SAVED = Path(__file__).parents[1] / "saved"
 SHIPPED = networks.shipped_path("cnn", "paper-tables", 5.0)

@@ -3,7 +3,9 @@ import pytest
 import torch
 
 import lyaviz
-from lyaviz.networks.training import Settings, Trainer
+from lyaviz import networks
+from lyaviz.networks import Settings
+from lyaviz.networks.training import Trainer
 
 SMALL = {"batch": 4, "mock_sightlines": 100}
 
@@ -69,9 +71,11 @@ def test_the_class_weighted_loss_divides_by_each_class_share():
     assert trainer.step() == pytest.approx(1**2 + 5**2 + 40**2, rel=1e-5)
 
 
-def test_the_papers_hyperparameters_are_an_option():
-    network = lyaviz.train(paper_hyperparameters=True, steps=2, progress=False, **SMALL)
-    assert (network.settings.learning_rate, network.settings.optimizer) == (1e-4, "adam")
+def test_the_papers_hyperparameters_take_adams_steps_of_a_constant_ten_thousandth():
+    untrained = networks.build(Settings()).output.bias
+    for steps in 1, 3:
+        network = lyaviz.train(paper_hyperparameters=True, steps=steps, progress=False, **SMALL)
+        assert (network.output.bias - untrained).item() == pytest.approx(steps * 1e-4, rel=0.05)
 
 
 def test_a_missing_device_is_named():

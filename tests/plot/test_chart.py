@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lyaviz.plot.captions import captions
 from lyaviz.plot.chart import Chart, line, shading
+from lyaviz.plot.render.captions import captions
 
 
 @given(st.lists(st.booleans(), min_size=2, max_size=40))

@@ -4,8 +4,9 @@ import pytest
 from matplotlib.image import imread
 
 import lyaviz
-from lyaviz import paper, plot
-from lyaviz.plot import statistics
+from lyaviz import plot
+from lyaviz.physics import paper
+from lyaviz.plot.figures import statistics
 
 
 @pytest.fixture(scope="module")

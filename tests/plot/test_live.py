@@ -5,7 +5,7 @@ from bokeh.document.events import ColumnDataChangedEvent
 from bokeh.models import LogScale
 
 from lyaviz.plot.chart import Chart, image, line
-from lyaviz.plot.live import LiveFigure
+from lyaviz.plot.render.live import LiveFigure
 
 X = np.arange(5)
 

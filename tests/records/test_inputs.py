@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 
 import astropy.units as u
 import numpy as np
@@ -120,8 +121,20 @@ def test_the_paper_grid_splits_into_opposite_corners():
 def test_splits_partition_the_sightlines(rows, columns, gridded):
     count = rows * columns
     lines = Sightlines(np.arange(count)[:, None], 90, 3, (rows, columns) if gridded else None)
-    parts = [lines.split(part).tau[:, 0] for part in ("train", "validation", "test")]
+    parts = [lines.split(part, buffer=False).tau[:, 0] for part in ("train", "validation", "test")]
     assert sorted(np.concatenate(parts)) == list(range(count))
+
+
+@given(st.integers(5, 70), st.integers(5, 70))
+def test_no_training_sightline_of_a_grid_touches_one_that_is_held_out(rows, columns):
+    lines = Sightlines(np.arange(rows * columns)[:, None], 90, 3, (rows, columns))
+    train, *held_out = (
+        np.isin(np.arange(rows * columns), lines.split(part).tau).reshape(rows, columns)
+        for part in ("train", "validation", "test")
+    )
+    assert train.mean() >= 0.25 and all(part.any() for part in held_out)
+    for shift in itertools.product((-1, 0, 1), repeat=2):
+        assert not (np.roll(train, shift, (0, 1)) & np.any(held_out, axis=0)).any()
 
 
 def test_summaries_keep_text_as_text():

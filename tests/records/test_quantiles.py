@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from lyaviz.records import Quantiles, Reconstruction
-from lyaviz.records.quantiles import KNOTS
+from lyaviz.records.distribution import KNOTS
 
 steps = st.lists(st.floats(0.01, 2), min_size=7, max_size=7)
 

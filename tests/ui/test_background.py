@@ -2,7 +2,7 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from lyaviz.ui.background import Latest, pause
+from lyaviz.ui.kit.background import Latest, pause
 
 
 def in_a_loop(coroutine):

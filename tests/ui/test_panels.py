@@ -6,9 +6,10 @@ from bokeh.models import GlyphRenderer
 
 import lyaviz
 from lyaviz.methods import METHODS
-from lyaviz.ui import Explorer, ScorePanel, SightlinePanel, State, TopicPanel, analysis
-from lyaviz.ui.corrections import parse_masks
-from lyaviz.ui.topics import TOPICS
+from lyaviz.ui import Explorer, ScorePanel, SightlinePanel, State, TopicPanel
+from lyaviz.ui.data import analysis
+from lyaviz.ui.explorer.corrections import parse_masks
+from lyaviz.ui.explorer.topics import TOPICS
 
 
 @pytest.fixture(scope="module")

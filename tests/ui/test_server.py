@@ -10,8 +10,9 @@ from bokeh.client import pull_session
 from bokeh.models import Slider
 from tornado.ioloop import IOLoop
 
-from lyaviz.ui import explorer, server
-from lyaviz.ui.controls import SNR_RUNGS
+from lyaviz.ui import server
+from lyaviz.ui.explorer import dashboard as explorer
+from lyaviz.ui.explorer.controls import SNR_RUNGS
 
 
 @pytest.fixture

@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 import lyaviz
 from lyaviz import networks, physics
 from lyaviz.mocks.quasar import simulate_quasar
-from lyaviz.ui import State, address, opening
-from lyaviz.ui.analysis import SHARED
-from lyaviz.ui.controls import SNR_RUNGS
-from lyaviz.ui.explorer import linked, restore
-from lyaviz.ui.quasars import Quasars
+from lyaviz.physics import scenarios
+from lyaviz.ui import State
+from lyaviz.ui.data import opening
+from lyaviz.ui.data.analysis import SHARED
+from lyaviz.ui.data.quasars import Quasars
+from lyaviz.ui.explorer.controls import SNR_RUNGS
+from lyaviz.ui.explorer.dashboard import linked, restore
+from lyaviz.ui.kit import address
 
 
 def test_snr_rescales_one_noise_draw_and_the_seed_replaces_it():
@@ -41,7 +44,7 @@ def test_what_is_read_back_is_what_the_library_gives():
 @pytest.mark.parametrize("scenario", ["paper-text", "survey"])
 def test_posterior_is_valid_at_the_ends_of_every_slider(scenario):
     state = State(scenario=scenario, methods=["posterior"])
-    low, high = lyaviz.scenarios.get(scenario).snr_range
+    low, high = scenarios.get(scenario).snr_range
     assert {low, high} <= set(SNR_RUNGS)
     for row in range(16):
         state.param.update(sightline=row, snr=low, sigma=1, z=2, resolution=120)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import lyaviz
-from lyaviz.ui import State, training
-from lyaviz.ui.training import Retrain, Run
+from lyaviz.ui import Retrain, State
+from lyaviz.ui.data import training
+from lyaviz.ui.data.training import Run
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from bokeh.document import Document
 
-from lyaviz.ui import upload
+from lyaviz.ui.kit import upload
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ import pandas as pd
 import param
 
 from lyaviz import metrics, physics
-from lyaviz.plot import statistics
 from lyaviz.plot.chart import Chart
+from lyaviz.plot.figures import statistics
 from lyaviz.records import Reconstruction, Sightlines, Spectra
-from lyaviz.ui.analysis import SHARED, Analysis
-from lyaviz.ui.datasets import Mock, Setup
+from lyaviz.ui.data.analysis import SHARED, Analysis
+from lyaviz.ui.data.datasets import Mock, Setup
+from lyaviz.ui.kit.widgets import ladder_slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson, along, compared, setup, without
-from lyaviz.ui.widgets import ladder_slider
 
 FACTORS = (0, 0.25, 0.5, 1, 1.5, 2, 3, 5, 7, 10)
 _BLACK = 5  # the τ beyond which the flux, under 1%, hides any change

@@ -6,19 +6,19 @@ from typing import Any
 import panel as pn
 import param
 
-from lyaviz.ui import address
+from lyaviz.ui.kit import address
+from lyaviz.ui.kit.page import page
+from lyaviz.ui.kit.widgets import note, stretched
 from lyaviz.ui.lessons.bands import Bands
 from lyaviz.ui.lessons.distributions import Distributions
-from lyaviz.ui.lessons.forest import Forest
+from lyaviz.ui.lessons.gas import GasToForest
 from lyaviz.ui.lessons.learning import Learning
 from lyaviz.ui.lessons.lesson import Lesson
 from lyaviz.ui.lessons.oracle import Oracle
 from lyaviz.ui.lessons.saturation import Saturation
 from lyaviz.ui.lessons.smoothing import Smoothing
-from lyaviz.ui.page import page
-from lyaviz.ui.widgets import note, stretched
 
-LESSONS = (Forest, Saturation, Smoothing, Learning, Oracle, Bands, Distributions)
+LESSONS = (GasToForest, Saturation, Smoothing, Learning, Oracle, Bands, Distributions)
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
 .bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0;

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import param
 
-from lyaviz import comparison
-from lyaviz.checks import Array
-from lyaviz.plot.unfolding import estimate_charts
-from lyaviz.ui.background import pause
+from lyaviz._utils.checks import Array
+from lyaviz.analysis import comparison
+from lyaviz.plot.figures.unfolding import estimate_charts
+from lyaviz.ui.kit.background import pause
+from lyaviz.ui.kit.widgets import slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson, compared
-from lyaviz.ui.widgets import slider
 from lyaviz.unfolding import Unfolded, emd
 
 _ITERATIONS, _SIGHTLINES = 20, 300

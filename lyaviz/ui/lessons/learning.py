@@ -9,11 +9,11 @@ import param
 from lyaviz import networks
 from lyaviz.networks.cnn import CENTRE, WINDOW
 from lyaviz.plot.chart import Chart
-from lyaviz.plot.learning import architecture
-from lyaviz.ui.analysis import Analysis
+from lyaviz.plot.figures.learning import architecture
+from lyaviz.ui.data.analysis import Analysis
+from lyaviz.ui.data.training import STEPS, Run
+from lyaviz.ui.kit.widgets import button, explained, note, slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson, along, setup, without
-from lyaviz.ui.training import STEPS, Run
-from lyaviz.ui.widgets import button, explained, note, slider
 
 _FEW, _MANY = 15, 150
 _HEIGHT = 280

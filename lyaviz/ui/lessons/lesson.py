@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from html import escape
+from importlib.resources import files
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 
-from lyaviz.plot.along import Sightline
 from lyaviz.plot.chart import Chart
-from lyaviz.ui.analysis import Analysis
-from lyaviz.ui.background import Latest, urgent
-from lyaviz.ui.chart_pane import ChartPane
-from lyaviz.ui.datasets import Setup
-from lyaviz.ui.page import static
-from lyaviz.ui.state import State
-from lyaviz.ui.widgets import Markup, card, flow, stretched
+from lyaviz.plot.figures.along import Sightline
+from lyaviz.ui.data.analysis import Analysis
+from lyaviz.ui.data.datasets import Setup
+from lyaviz.ui.explorer.state import State
+from lyaviz.ui.kit.background import Latest, urgent
+from lyaviz.ui.kit.chart_pane import ChartPane
+from lyaviz.ui.kit.widgets import Markup, card, flow, stretched
 
 SNR_RUNGS = (1, 1.5, 2, 2.5, 3.5, 5, 7, 10, 14, 20, 30, 50)
 ROW = 187  # a mock sightline with both clear stretches and deep troughs
@@ -159,7 +159,7 @@ def _opening() -> Setup:
 
 @cache
 def _style() -> str:
-    return static("lessons.css")
+    return (files(__package__) / "lessons.css").read_text(encoding="utf-8")
 
 
 def _words(html: str = "") -> Markup:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import param
 
-from lyaviz.plot import statistics
 from lyaviz.plot.chart import Chart
+from lyaviz.plot.figures import statistics
 from lyaviz.records import Reconstruction, Spectra
-from lyaviz.ui.analysis import SHARED, Analysis
-from lyaviz.ui.datasets import MOCK, Dataset, Setup
+from lyaviz.ui.data.analysis import SHARED, Analysis
+from lyaviz.ui.data.datasets import MOCK, Dataset, Setup
+from lyaviz.ui.kit.widgets import slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson, along, compared, setup, without
-from lyaviz.ui.widgets import slider
 
 METHODS = ("cnn", "curve-fit", "curve-fit-oracle")
 

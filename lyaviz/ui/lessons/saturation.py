@@ -7,13 +7,13 @@ import numpy as np
 import param
 
 from lyaviz.methods import METHODS
-from lyaviz.plot import statistics
 from lyaviz.plot.chart import Chart, band, line, points, rule
+from lyaviz.plot.figures import statistics
 from lyaviz.plot.style import VERMILION
 from lyaviz.records import Reconstruction, Spectra
-from lyaviz.ui.analysis import SHARED, Analysis
+from lyaviz.ui.data.analysis import SHARED, Analysis
+from lyaviz.ui.kit.widgets import ladder_slider
 from lyaviz.ui.lessons.lesson import SNR_RUNGS, Findings, Lesson, along, setup, without
-from lyaviz.ui.widgets import ladder_slider
 
 _SHORT, _LONG = 5, 50  # the two S/N of the question
 

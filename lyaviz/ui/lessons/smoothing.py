@@ -7,15 +7,15 @@ import numpy as np
 import param
 
 from lyaviz import mocks, physics
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
 from lyaviz.methods import METHODS, reconstruct
 from lyaviz.plot import style
 from lyaviz.plot.chart import Chart, band, line, points, rule
 from lyaviz.records import Spectra
-from lyaviz.ui.background import pause
-from lyaviz.ui.datasets import MOCK
+from lyaviz.ui.data.datasets import MOCK
+from lyaviz.ui.kit.background import pause
+from lyaviz.ui.kit.widgets import ladder_slider
 from lyaviz.ui.lessons.lesson import ROW, SNR_RUNGS, Findings, Lesson, compared, setup
-from lyaviz.ui.widgets import ladder_slider
 
 WIDTHS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16)
 _DRAWS = 8

@@ -5,11 +5,11 @@ from typing import Any
 
 import panel as pn
 
-from lyaviz.ui import address
-from lyaviz.ui.page import page
+from lyaviz.ui.kit import address
+from lyaviz.ui.kit.page import page
+from lyaviz.ui.kit.widgets import button, card, control, explained, flow, note, slider
 from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, ResponsePanel
 from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
-from lyaviz.ui.widgets import button, card, control, explained, flow, note, slider
 
 TAGLINE = "Recover a distribution from indirect measurements"
 _STORIES = {

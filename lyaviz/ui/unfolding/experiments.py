@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lyaviz import comparison
-from lyaviz.checks import Array
+from lyaviz._utils.checks import Array
+from lyaviz.analysis import comparison
 from lyaviz.cherenkov.telescope import INDEX
-from lyaviz.ui.background import pause
+from lyaviz.ui.kit.background import pause
 from lyaviz.unfolding import METHODS, Problem, Unfolded, emd
 
 ITERATIONS = 20
@@ -33,7 +33,7 @@ class Telescope(NamedTuple):
         return comparison.telescope_case(self.seed, self.classifier, train_index=train_index)
 
 
-class Forest(NamedTuple):
+class MockForest(NamedTuple):
     seed: int
     tau_scale: float
     match: bool
@@ -43,14 +43,14 @@ class Forest(NamedTuple):
         return comparison.forest_case(self.seed, SIGHTLINES, self.tau_scale, **options)
 
 
-Source = Telescope | Forest
+Subject = Telescope | MockForest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
+class Trial:
     """Everything that the panels draw, for every iteration."""
 
-    question: "Question"
+    question: "Experiment"
     edges: Array
     response: Array
     truth: Array
@@ -61,17 +61,17 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Question:
-    source: Source
+class Experiment:
+    source: Subject
     n_df: float
     step: str
 
-    def about(self, method: str) -> tuple[Source, str, float | None, str]:
+    def about(self, method: str) -> tuple[Subject, str, float | None, str]:
         """What one method's result depends on."""
         n_df, step = self.n_df if method == "run" else None, self.step if method == "dsea" else "1"
         return self.source, method, n_df, step
 
-    def answer(self, replicas: int = REPLICAS, earlier: Outcome | None = None) -> Outcome:
+    def answer(self, replicas: int = REPLICAS, earlier: Trial | None = None) -> Trial:
         """With 0 `replicas`, a quick preview, which keeps whatever still holds of `earlier`."""
         source, (problem, truth, naive) = self.source, _case(self.source)
         results = {
@@ -84,18 +84,18 @@ class Question:
             label: emd(_unfolded(source, "dsea", None, step, 0).history, truth)
             for label, step in STEPS.items()
         }
-        return Outcome(self, problem.edges, problem.response, truth, naive, results, by_step)
+        return Trial(self, problem.edges, problem.response, truth, naive, results, by_step)
 
 
 @lru_cache(8, typed=True)
-def _case(source: Source) -> tuple[Problem, Array, Array]:
+def _case(source: Subject) -> tuple[Problem, Array, Array]:
     problem, truth = source.case()
     return problem, truth, problem.naive()
 
 
 @lru_cache(1024, typed=True)
 def _unfolded(
-    source: Source, method: str, n_df: float | None, step: str, replicas: int
+    source: Subject, method: str, n_df: float | None, step: str, replicas: int
 ) -> Unfolded:
     pause()
     problem = _case(source)[0]

@@ -5,12 +5,12 @@ from typing import Any
 
 import panel as pn
 
-from lyaviz.plot import unfolding as plots
 from lyaviz.plot.chart import Chart
-from lyaviz.ui.chart_pane import ChartPane
-from lyaviz.ui.unfolding.experiments import SIGHTLINES, Outcome, Telescope
+from lyaviz.plot.figures import unfolding as plots
+from lyaviz.ui.kit.chart_pane import ChartPane
+from lyaviz.ui.kit.widgets import flow, note
+from lyaviz.ui.unfolding.experiments import SIGHTLINES, Telescope, Trial
 from lyaviz.ui.unfolding.state import UnfoldingState
-from lyaviz.ui.widgets import flow, note
 from lyaviz.unfolding import emd
 
 
@@ -52,11 +52,11 @@ class _Panel(pn.viewable.Viewer):
             ):
                 pane.object = [replace(chart, subject=outcome.edges[0]) for chart in charts]
 
-    def charts(self, outcome: Outcome) -> list[list[Chart]]:
+    def charts(self, outcome: Trial) -> list[list[Chart]]:
         """A stack of charts for each of the `figures`."""
         raise NotImplementedError
 
-    def caption(self, outcome: Outcome) -> str:
+    def caption(self, outcome: Trial) -> str:
         return ""
 
 
@@ -65,7 +65,7 @@ class EstimatePanel(_Panel):
 
     min_height = 455
 
-    def charts(self, outcome: Outcome) -> list[list[Chart]]:
+    def charts(self, outcome: Trial) -> list[list[Chart]]:
         labels = ("smoothed τ", "share of pixels")
         if isinstance(outcome.question.source, Telescope):
             labels = ("true energy (TeV)", "γ rays per bin")
@@ -73,7 +73,7 @@ class EstimatePanel(_Panel):
         histograms = outcome.truth, outcome.naive, outcome.edges
         return [plots.estimate_charts(results, *histograms, iteration, *labels)]
 
-    def caption(self, outcome: Outcome) -> str:
+    def caption(self, outcome: Trial) -> str:
         data = f"τ in {SIGHTLINES} mock sightlines at S/N 5"
         if isinstance(outcome.question.source, Telescope):
             data = f"Energies of {outcome.truth.sum():,.0f} simulated γ rays"
@@ -87,7 +87,7 @@ class EstimatePanel(_Panel):
 class ResponsePanel(_Panel):
     """The response matrix that IBU and RUN invert."""
 
-    def charts(self, outcome: Outcome) -> list[list[Chart]]:
+    def charts(self, outcome: Trial) -> list[list[Chart]]:
         return [[plots.response_chart(outcome.response)]]
 
 
@@ -96,7 +96,7 @@ class ConvergencePanel(_Panel):
 
     figures = 2
 
-    def charts(self, outcome: Outcome) -> list[list[Chart]]:
+    def charts(self, outcome: Trial) -> list[list[Chart]]:
         state = self.state
         levels = {k: v for k, v in state.distances_in(outcome).items() if k in ("naive", "run")}
         curves = {

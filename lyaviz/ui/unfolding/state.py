@@ -6,10 +6,17 @@ from typing import Any
 import pandas as pd
 import param
 
-from lyaviz.checks import Array
-from lyaviz.ui.background import Latest
+from lyaviz._utils.checks import Array
+from lyaviz.ui.kit.background import Latest
 from lyaviz.ui.unfolding import experiments
-from lyaviz.ui.unfolding.experiments import ITERATIONS, STEPS, Forest, Outcome, Question, Telescope
+from lyaviz.ui.unfolding.experiments import (
+    ITERATIONS,
+    STEPS,
+    Experiment,
+    MockForest,
+    Telescope,
+    Trial,
+)
 from lyaviz.unfolding import METHODS, Unfolded, emd
 
 _COMPUTED = ["use", "index_offset", "classifier", "tau_scale", "match", "seed", "step", "n_df"]
@@ -86,7 +93,7 @@ class UnfoldingState(param.Parameterized):
     )
     message = param.String(doc="Why the last link or settings could not be used.")
     busy = param.Boolean(doc="Whether what is shown is behind the settings.")
-    shown = param.Parameter(doc="The latest `Outcome` to arrive, which the panels draw.")
+    shown = param.Parameter(doc="The latest `Trial` to arrive, which the panels draw.")
     changed = param.Event(doc="Fires when there is something new to draw.")
 
     def __init__(self, **settings: Any) -> None:
@@ -99,11 +106,11 @@ class UnfoldingState(param.Parameterized):
         self.param.watch(lambda *_: self.param.trigger("changed"), ["iteration", "methods"])
         self._ask()
 
-    def _question(self) -> Question:
-        source: experiments.Source = Forest(self.seed, round(self.tau_scale, 6), self.match)
+    def _question(self) -> Experiment:
+        source: experiments.Subject = MockForest(self.seed, round(self.tau_scale, 6), self.match)
         if self.use == "telescope":
             source = Telescope(self.seed, round(self.index_offset, 6), self.classifier)
-        return Question(source, float(self.n_df), self.step)
+        return Experiment(source, float(self.n_df), self.step)
 
     def _ask(self, *_: Any) -> None:
         """The estimates come first, and their resampled errors once the controls rest."""
@@ -111,12 +118,12 @@ class UnfoldingState(param.Parameterized):
         self._errors.cancel()
         self._estimates.request(partial(self._question().answer, 0, self.shown))
 
-    def _preview(self, outcome: Outcome | ValueError) -> None:
+    def _preview(self, outcome: Trial | ValueError) -> None:
         self._receive(outcome)
-        if isinstance(outcome, Outcome):
+        if isinstance(outcome, Trial):
             self._errors.request(outcome.question.answer)
 
-    def _receive(self, outcome: Outcome | ValueError) -> None:
+    def _receive(self, outcome: Trial | ValueError) -> None:
         if isinstance(outcome, ValueError):
             self.message = f"These settings cannot be unfolded: {outcome}."
         elif self._failed:
@@ -126,7 +133,7 @@ class UnfoldingState(param.Parameterized):
         self.param.trigger("changed")
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Trial:
         """The data and results for the current settings, computed now if they are not ready."""
         return self._question().answer()
 
@@ -150,10 +157,10 @@ class UnfoldingState(param.Parameterized):
         """The earth mover's distance of each histogram shown to the truth, in bins."""
         return pd.Series(self.distances_in(self.outcome), name="distance")
 
-    def chosen(self, outcome: Outcome) -> dict[str, Unfolded]:
+    def chosen(self, outcome: Trial) -> dict[str, Unfolded]:
         return {name: result for name, result in outcome.results.items() if name in self.methods}
 
-    def distances_in(self, outcome: Outcome) -> dict[str, float]:
+    def distances_in(self, outcome: Trial) -> dict[str, float]:
         found: dict[str, Array] = {"naive": outcome.naive}
         found |= {name: each.at(self.iteration)[0] for name, each in self.chosen(outcome).items()}
         return {name: float(emd(values, outcome.truth)) for name, values in found.items()}

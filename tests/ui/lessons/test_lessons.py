@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lyaviz.ui import training
+from lyaviz.ui.data import training
 from lyaviz.ui.lessons import LESSONS, Lessons, smoothing
 from lyaviz.ui.lessons.lesson import Lesson, compared
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lyaviz.ui import UnfoldingState
-from lyaviz.ui.unfolding.experiments import Question, Telescope
+from lyaviz.ui.unfolding.experiments import Experiment, Telescope
 from tests.browser import SIZES, handle, layer, layout_faults, plots, until
 
 RANGE = "[view.model.x_range.start, view.model.x_range.end]"
@@ -14,7 +14,7 @@ def shows(page, name, values):
 
 def expected(method, n_df=8.0, step="search"):
     source = Telescope(0, UnfoldingState.index_offset, "naive-bayes")
-    return Question(source, n_df, step).answer(0).results[method]
+    return Experiment(source, n_df, step).answer(0).results[method]
 
 
 def test_the_layout_holds_at_every_size_in_both_themes(visit):

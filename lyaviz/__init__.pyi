@@ -1,0 +1,32 @@
+from . import batch as batch
+from . import cherenkov as cherenkov
+from . import distribution as distribution
+from . import evaluation as evaluation
+from . import io as io
+from . import methods as methods
+from . import metrics as metrics
+from . import mocks as mocks
+from . import networks as networks
+from . import paper as paper
+from . import physics as physics
+from . import plot as plot
+from . import ui as ui
+from . import unfolding as unfolding
+from ._utils.checks import Refused as Refused
+from .analysis.distribution import tau_distribution as tau_distribution
+from .analysis.evaluation import evaluate as evaluate
+from .analysis.scores import score as score
+from .io import read_reconstruction as read_reconstruction
+from .io import read_sightlines as read_sightlines
+from .io import read_spectra as read_spectra
+from .io import write_reconstruction as write_reconstruction
+from .io import write_sightlines as write_sightlines
+from .methods import reconstruct as reconstruct
+from .mocks import observe as observe
+from .mocks import simulate as simulate
+from .networks.training import train as train
+from .records import Reconstruction as Reconstruction
+from .records import Sightlines as Sightlines
+from .records import Spectra as Spectra
+
+__version__: str

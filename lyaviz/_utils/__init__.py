@@ -1,0 +1,1 @@
+"""Small tools that know nothing of the forest: checks, atomic files, grids and scatter."""

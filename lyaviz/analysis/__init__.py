@@ -1,0 +1,1 @@
+"""What is measured on reconstructions: scores, evaluation, flux power, the distribution of τ."""

@@ -1,1 +1,0 @@
-"""One file per spectrum format. A FITS format pairs `recognises(hdus)` with `read(hdus, …)`."""

@@ -1,0 +1,35 @@
+"""The Sherwood simulations' pairs of binary files."""
+
+import re
+from typing import IO
+
+import numpy as np
+
+from lyaviz import physics
+from lyaviz._utils.checks import Refused
+from lyaviz.io.simulations.found import Found, in_box
+from lyaviz.io.source import Source, size_of
+
+
+def read(stream: IO[bytes], source: Source) -> Found:
+    """Raw float64 τ in tau…dat, described by the header of the matching los…dat."""
+    ending = re.split(r"(?=_n\d+_z)", source.name)[-1]
+    pair = [s for s in (source, *source.neighbours()) if s.name.endswith(ending)]
+    hydrogen = [s for s in pair if re.match(r"tau(?!w|_?He|_?Si)", s.name)]
+    depths = [source] if source.name.startswith("tau") else hydrogen
+    if not depths:
+        raise Refused(f"Sherwood's τ is in a file tau…{ending}, which is not beside it")
+    with depths[0].open() as values:
+        tau = np.frombuffer(values.read(size_of(values) // 8 * 8), "<f8")
+    headers = [s for s in pair if s.name.startswith("los")]
+    if not headers:
+        raise Refused(f"Sherwood's header is in a file los…{ending}, which is not beside it")
+    for header in headers:
+        with header.open() as values:
+            cosmology, shape = np.frombuffer(values.read(64), "(7,)<f8, (2,)<i4", count=1)[0]
+        z, omega_m, omega_lambda, _, _, box_kpc_h, _ = cosmology
+        pixels, count = shape.tolist()
+        if tau.size == count * pixels:
+            speed = physics.kms_per_mpc_h(z, omega_m, omega_lambda)
+            return in_box(tau.reshape(count, pixels), z, box_kpc_h / 1000, speed)
+    raise Refused(f"truncated or mismatched: {header.name} promises {count:,} × {pixels:,} τ")

@@ -1,0 +1,87 @@
+"""Recognise a spectrum's format by its content, and read it."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import IO, Any
+
+from lyaviz._utils.checks import Refused
+from lyaviz._utils.files import PathLike
+from lyaviz.io import catalog as catalogs
+from lyaviz.io import delimited, fitsfile
+from lyaviz.io.simulations import nyx
+from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
+from lyaviz.io.spectra import desi, images, lyacolore, objects, picca, saved, sdss, tables, text
+from lyaviz.io.wavelengths import Axis
+from lyaviz.records.raw import Raw
+
+_FITS_FORMATS: tuple[Any, ...] = (saved, desi, lyacolore, picca, tables, images)
+
+
+def read_raw(
+    source: Any,
+    *,
+    catalog: PathLike | None = None,
+    wavelength_unit: str | None = None,
+    air: bool | None = None,
+) -> list[Raw]:
+    """Every spectrum in `source`, unprepared. See `read_spectra` for the arguments."""
+    axis, file = Axis(wavelength_unit, air), None
+    if isinstance(source, Raw):
+        raws = [source]
+    elif isinstance(source, str | os.PathLike | Source) or _is_upload(source):
+        file = _main_file(Source.all_of(source))
+        with file.open() as stream:
+            raws = _read(stream, file, axis, find_catalog=catalog is None)
+            if not raws:
+                raise Refused("it holds no spectra")
+    else:
+        raws = objects.as_columns(source).spectra("spectrum", axis)
+    if catalog is not None:
+        raws = catalogs.joined(raws, Source.all_of(catalog)[0], file)
+    seen: Counter[str] = Counter()
+    for number, raw in enumerate(raws):
+        seen[raw.id] += 1
+        name = raw.id if seen[raw.id] == 1 else f"{raw.id}#{seen[raw.id]}"
+        raws[number] = raw.relabelled(id=name, file=file.name if file else raw.file)
+    return raws
+
+
+def _is_upload(source: Any) -> bool:
+    return isinstance(source, Mapping) and all(isinstance(v, bytes) for v in source.values())
+
+
+def _main_file(files: list[Source]) -> Source:
+    """Of files uploaded together, the one that is not a catalogue or an error array."""
+    mains = [f for f in files if not catalogs.has_usual_name(f) and not images.flux_file(f)]
+    if len(mains) > 1:
+        mains = [f for f in mains if f.name.startswith("coadd")] or mains
+    if len(mains) > 1:
+        raise Refused("give one spectrum file at a time, with its error file or catalogue")
+    return (mains or files)[0]
+
+
+def _read(stream: IO[bytes], file: Source, axis: Axis, find_catalog: bool) -> list[Raw]:
+    if not first_bytes(stream).startswith(FITS_MAGIC):
+        lines = delimited.lines_of(stream)
+        table = delimited.ecsv(lines)
+        if table is not None and "LYAVIZ" in table.meta:
+            return saved.from_table(table, table.meta)
+        columns = text.read(lines) if table is None else objects.as_columns(table)
+        return columns.spectra(file.stem, axis)
+    if raws := sdss.read(stream, file, axis):
+        return raws
+    with fitsfile.opened(stream) as hdus:
+        for reader in _FITS_FORMATS:
+            if reader.recognises(hdus):
+                raws = reader.read(hdus, file, axis)
+                if reader is desi and find_catalog:
+                    return catalogs.joined_from_neighbours(raws, file)
+                return raws
+        found = [fitsfile.column_names(hdu) for hdu in fitsfile.tables(hdus)]
+        if any(map(catalogs.is_catalog, found)):
+            raise catalogs.CatalogError("a redshift catalogue, not a spectrum")
+        if nyx.recognises(hdus):
+            raise Refused("simulated true τ, not a spectrum: read it with read_sightlines")
+        listed = f" ({', '.join(found[0])[:120]})" if found else ""
+        raise Refused(f"not a spectrum: no wavelength and flux among its columns{listed}")

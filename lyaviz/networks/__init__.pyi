@@ -1,0 +1,12 @@
+from .base import Network as Network
+from .kinds import KINDS as KINDS
+from .kinds import Kind as Kind
+from .loading import WEIGHTS as WEIGHTS
+from .loading import build as build
+from .loading import load as load
+from .loading import scope_of as scope_of
+from .loading import shipped as shipped
+from .loading import shipped_path as shipped_path
+from .loading import shipped_scope as shipped_scope
+from .scope import Scope as Scope
+from .settings import Settings as Settings

@@ -1,0 +1,41 @@
+"""The kinds of network. Their classes are named, not imported, so that this loads no torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Kind:
+    network: str
+    """Its `Network` subclass, as "module:Class"."""
+    task: str
+    """The class that trains it, likewise."""
+    defaults: Mapping[str, Any]
+    """Its steps, batch, learning_rate and weight_decay."""
+    inputs: tuple[str, ...] = ("flux",)
+    """What it is told. A network that is told `noise` or `sigma` learns their whole range."""
+    targets: tuple[str, ...] = ("tau",)
+    takes_gaps: bool = False
+    options: tuple[str, ...] = ()
+    """Which of the settings `pooling` and `loss` apply to it."""
+    serves: str = ""
+    """Another kind whose methods it serves."""
+
+
+KINDS = {
+    "cnn": Kind(
+        "lyaviz.networks.cnn:PaperNetwork",
+        "lyaviz.networks.training.cnn_task:CnnTask",
+        {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02},
+        options=("pooling", "loss"),
+    ),
+    "posterior": Kind(
+        "lyaviz.networks.posterior:PosteriorNetwork",
+        "lyaviz.networks.training.posterior_task:PosteriorTask",
+        {"steps": 30_000, "batch": 64, "learning_rate": 4e-3, "weight_decay": 0.02},
+        inputs=("flux", "noise", "sigma"),
+        targets=("tau", "flux"),
+        takes_gaps=True,
+    ),
+}

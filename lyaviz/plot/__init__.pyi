@@ -1,0 +1,15 @@
+from .gallery import against_snr as against_snr
+from .gallery import calibration as calibration
+from .gallery import convergence as convergence
+from .gallery import flux as flux
+from .gallery import flux_power as flux_power
+from .gallery import histogram as histogram
+from .gallery import influence as influence
+from .gallery import learning_curve as learning_curve
+from .gallery import response as response
+from .gallery import scatter as scatter
+from .gallery import scores as scores
+from .gallery import sightline as sightline
+from .gallery import tau as tau
+from .gallery import unfolded as unfolded
+from .render.static import save as save

@@ -1,0 +1,1 @@
+"""What is drawn: each figure, defined once as a `Chart`."""

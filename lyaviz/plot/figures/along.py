@@ -1,0 +1,129 @@
+"""Charts along one sightline. A method's layers are named after it: "cnn", "posterior:68"."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lyaviz import metrics, physics
+from lyaviz._utils.checks import Array
+from lyaviz.methods import METHODS
+from lyaviz.plot.chart import Chart, Layer, Limits, band, line, padded, rule, shading
+from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, name_of
+from lyaviz.records import Reconstruction, Spectra
+
+UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å"}
+SATURATED_FLUX = np.exp(-physics.HIGH_TAU)
+_QUANTITIES = {"Mpc/h": "distance", "km/s": "velocity", "Angstrom": "wavelength"}
+
+
+class Sightline:
+    """Makes the charts of a batch of one. `shared` holds further arguments for each `Chart`."""
+
+    def __init__(
+        self, spectra: Spectra, results: Sequence[Reconstruction], unit: str, **shared: Any
+    ) -> None:
+        self.spectra, self.results = spectra, results
+        self.x = spectra.axis(unit)
+        self.mask = spectra.mask[0]
+        self.flux = np.where(self.mask, np.nan, spectra.flux[0])
+        self.denoiser = next((result for result in results if result.flux is not None), None)
+        seen = self.x[~self.mask]
+        self._shared = {
+            "xlabel": f"{_QUANTITIES[unit]} ({UNITS[unit]})",
+            "xlim": padded(seen, margin=0),
+            "readout": True,
+            **shared,
+        }
+
+    def stack(self, log: bool = False) -> list[Chart]:
+        """Flux, τ, and either the error or, without a truth, the residuals."""
+        last = self.residuals() if self.spectra.truth is None else self.error()
+        return [self.observed(), self.tau(log), last]
+
+    def observed(self) -> Chart:
+        layers = {"flux": line(self.x, self.flux, colour=FAINT, width=1, label="observed flux")}
+        if self.spectra.clean_flux is not None:
+            layers["clean"] = line(self.x, self.spectra.clean_flux[0], label="noise-free flux")
+        if result := self.denoiser:
+            layers[f"{result.method}:flux"] = self._curve(result, result.flux[0], "denoised flux")
+        room = 0.4  # Fixed for a mock, so that a change of S/N shows as one.
+        if self.spectra.truth is None:
+            room = max(room, 2.5 * float(np.median(self.spectra.noise[0][~self.mask])))
+        return self._chart(layers, ylabel="flux", ylim=(-room, 1 + room), height=100)
+
+    def tau(self, log: bool = False) -> Chart:
+        layers = {}
+        if (truth := self.spectra.truth) is not None:
+            layers["truth:area"] = band(self.x, 0, truth[0], alpha=0.2)
+        for result in self.results:
+            for level, alpha in ((95, 0.14), (68, 0.26)) if result.distribution else ():
+                low, high = result.band(level / 100)
+                style = {"colour": colour_of(result), "alpha": alpha, "label": f"{level}% band"}
+                layers[f"{result.method}:{level}"] = band(self.x, low[0], high[0], **style)
+        layers["high"] = rule(y=physics.HIGH_TAU, label=f"τ = {physics.HIGH_TAU:g}")
+        if truth is not None:
+            layers["truth"] = line(self.x, truth[0], width=2.5, label="true τ")
+        for result in self.results:
+            layers[result.method] = self._curve(result, result.tau[0], result.label)
+        limits = self._tau_limits(log)
+        return self._chart(layers, ylabel="optical depth τ", ylim=limits, logy=log, height=205)
+
+    def error(self) -> Chart:
+        layers = {"zero": rule(y=0)}
+        for result in self.results:
+            difference = metrics.fractional_difference(result, self.spectra.truth)[0]
+            layers[f"{result.method}:error"] = self._curve(result, difference, result.label, 1)
+        return self._chart(layers, ylabel="Δτ / τ", ylim=(-1.15, 1.15), height=122)
+
+    def residuals(self) -> Chart:
+        layers = {"zero": rule(y=[-2, 0, 2])}
+        if result := self.denoiser:
+            label = "(observed − denoised flux) / noise"
+            pulls = residuals(self.spectra, result)[0]
+            layers[f"{result.method}:residual"] = self._curve(result, pulls, label, 1)
+        return self._chart(layers, ylabel="residual", ylim=(-4.5, 4.5), height=122)
+
+    def influence(self, gradients: Mapping[str, Array], pixel: int, height: int = 215) -> Chart:
+        """dτ(pixel)/dF along the sightline, for each network."""
+        layers = {"zero": rule(y=0), "pixel": self.marker(self.x[pixel])}
+        for name, gradient in gradients.items():
+            layers[name] = line(self.x, gradient, colour=METHODS[name].colour, label=name)
+        return self._chart(layers, ylabel=f"∂τ(pixel {pixel}) / ∂F", height=height)
+
+    @staticmethod
+    def marker(x: float) -> Layer:
+        return rule(x=x, colour=INK, width=1.5, dashed=False)
+
+    def _curve(self, result: Reconstruction, y: Array, label: str, width: float = 1.75) -> Layer:
+        # Unsmoothed curves are drawn thin, which also keeps them quick to paint.
+        width = 1 if result.method == "log" else width
+        brief = name_of(result.method) if label == result.label else ""
+        return line(self.x, y, colour=colour_of(result), label=label, brief=brief, width=width)
+
+    def _chart(self, layers: dict[str, Layer], **options: Any) -> Chart:
+        best = self.spectra.clean_flux
+        if best is None:
+            best = self.denoiser.flux if self.denoiser else self.spectra.flux
+        dark = (best[0] < SATURATED_FLUX) & ~self.mask
+        under = {"saturated": shading(self.x, dark, alpha=0.1, label="saturated")}
+        if self.mask.any():
+            under["masked"] = shading(self.x, self.mask, colour=PURPLE, alpha=0.2, label="masked")
+        return Chart(under | layers, **{**options, **self._shared})
+
+    def _tau_limits(self, log: bool) -> Limits:
+        """They follow the truth alone where there is one, and so hold still as S/N changes."""
+        known = self.spectra.truth
+        curves = [result.tau for result in self.results] if known is None else [known]
+        top = max([3, *(float(curve.max()) for curve in curves)])
+        if log:
+            bottom = 0.02 if known is None else np.clip(known.min() / 2, 1e-3, 0.08)
+            return float(bottom), 3 * min(top, 100)
+        top = 1.3 * min(top, 15)  # One dense absorber must not flatten everything else.
+        return -0.03 * top, top
+
+
+def residuals(spectra: Spectra, result: Reconstruction) -> Array:
+    """(observed − denoised flux) / noise, which is NaN where there is no measurement."""
+    measured = ~spectra.mask & (spectra.noise > 0)
+    return (spectra.flux - result.flux) / np.where(measured, spectra.noise, np.nan)

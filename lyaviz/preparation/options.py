@@ -1,0 +1,55 @@
+"""The settings of a spectrum's preparation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lyaviz import physics
+from lyaviz._utils import checks
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to prepare a spectrum. The defaults need no tuning; the rest are corrections by hand."""
+
+    window: tuple[float, float] = (1040.0, 1200.0)
+    """The forest's limits, in rest-frame Å."""
+    masks: Sequence[tuple[float, float]] = ()
+    """Further ranges to mask, in observed vacuum Å."""
+    continuum: Any = None
+    """Your own continuum: (wavelengths, values) to interpolate, or one value per raw pixel."""
+    continuum_scale: float = 1.0
+    """Multiplies the continuum, wherever it came from."""
+    continuum_tilt: float = 0.0
+    """Raises the continuum by this fraction at the window's red end, and lowers the blue end."""
+    normalised: bool | None = None
+    """Whether the flux is already divided by its continuum. None leaves it to the file."""
+    find_absorbers: bool = True
+    resolution_kms: float | None = None
+    """Gaussian σ of the line spread, in place of the file's."""
+    any_range: bool = False
+    """Keep redshifts, pixels and S/N that the weights would refuse, for the log methods."""
+
+    def __post_init__(self) -> None:
+        for name, ranges in (("window", [self.window]), ("masks", self.masks)):
+            pairs = checks.array(name, ranges, float)
+            if pairs.size and (pairs.shape[1:] != (2,) or not (pairs[:, 0] < pairs[:, 1]).all()):
+                raise ValueError(f"{name} must be given as (from, to) in Å, with from below to")
+        object.__setattr__(self, "window", tuple(map(float, self.window)))
+        object.__setattr__(self, "masks", tuple(tuple(map(float, pair)) for pair in self.masks))
+        if not 912 <= self.window[0] < self.window[1] <= physics.LYA:
+            raise ValueError("the window must lie between 912 and 1215.67 Å in the rest frame")
+        checks.number("continuum_scale", self.continuum_scale)
+        checks.number("continuum_tilt", self.continuum_tilt, -1)
+        if self.resolution_kms is not None:
+            checks.number("resolution_kms", self.resolution_kms, inclusive=True)
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """The settings as JSON holds them."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values["continuum"] = None if self.continuum is None else "given by hand"
+        return {name: np.asarray(value).tolist() for name, value in values.items()}

@@ -1,0 +1,122 @@
+"""Put a spectrum on pixels of equal velocity width.
+
+Positions are velocities, c ln(λ / Lyα). Data already on such a grid keep their pixels, with
+deleted ones restored as masked. Other data are averaged into wider pixels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from lyaviz import physics
+from lyaviz._utils.checks import Array, Refused
+
+FINEST_KMS = 60.0  # Finer pixels are averaged into BOSS pixels.
+_NOISY = 3.0  # A pixel counts for less once its noise is this many times the typical one.
+
+
+class Pixels(NamedTuple):
+    velocity: Array
+    flux: Array
+    """Zero where masked."""
+    noise: Array
+    """Infinite where masked."""
+    resolution: Array
+    continuum: Array
+
+
+class _Line(NamedTuple):
+    """Evenly spaced values, start + step × numbers, of which some may have been deleted."""
+
+    start: float
+    step: float
+    numbers: Array
+
+
+def _line(values: Array) -> _Line | None:
+    """Rounded or float32 wavelengths jitter, so number the pixels first, and then test a line."""
+    steps = np.diff(values)
+    typical = np.partition(steps, len(steps) // 4)[len(steps) // 4]
+    if steps.min() <= 0.5 * typical or typical <= 0:
+        return None
+    index = np.append(0, np.cumsum(np.rint(steps / steps[steps < 1.5 * typical].mean())))
+    centred = index - index.mean()
+    step = float(centred @ values / (centred @ centred))
+    start = float(values.mean() - step * index.mean())
+    straight = np.abs(values - start - step * index).max() < 0.12 * step
+    return _Line(start, step, index.astype(int)) if straight else None
+
+
+class Sampling:
+    """How the pixels at some increasing velocities are laid out."""
+
+    def __init__(self, position: Array) -> None:
+        self.position, self.uniform = position, _line(position)
+        if self.uniform:
+            self.width = np.full(len(position), self.uniform.step)
+        elif linear := _line(angstrom := physics.wavelength(position)):
+            self.width = physics.LIGHT_KMS * linear.step / angstrom
+        else:
+            steps = np.diff(position)
+            if not (apart := steps > 1e-6).any():
+                raise Refused("all of its wavelengths are the same")
+            local = median_filter(steps[apart], 15, mode="mirror")
+            self.width = np.interp(position, position[1:][apart], local)
+
+    @property
+    def natural_kms(self) -> float:
+        """The pixel to use: the data's own if it is survey-like, and never a finer one."""
+        widest = float(f"{self.width.max():.4g}")
+        keep = self.uniform is not None and widest >= FINEST_KMS
+        return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)
+
+    def onto(self, pixel_kms: float, pixels: Pixels) -> Pixels:
+        if self.uniform and abs(self.uniform.step / pixel_kms - 1) < 1e-3:
+            return self._restored(*self.uniform, pixels)
+        return self._averaged(pixel_kms, pixels)
+
+    def _restored(self, start: float, step: float, index: Array, pixels: Pixels) -> Pixels:
+        grid = start + step * np.arange(index[-1] + 1)
+        if len(grid) == len(index):
+            return pixels._replace(velocity=grid)
+        flux, noise = np.zeros(len(grid)), np.full(len(grid), np.inf)
+        flux[index], noise[index] = pixels.flux, pixels.noise
+        return Pixels(grid, flux, noise, *(np.interp(grid, self.position, a) for a in pixels[3:]))
+
+    def _averaged(self, pixel_kms: float, pixels: Pixels) -> Pixels:
+        """Share each pixel between the two that it overlaps.
+
+        Weights ignore ordinary differences in noise: errors are smaller in troughs, so weighting
+        by them would darken the flux. A shared pixel correlates its two neighbours. The noise
+        returned is that of independent pixels with the same information, which is what a method
+        needs, and up to a fifth above the scatter of one pixel.
+        """
+        width = np.minimum(self.width, pixel_kms)
+        left = (self.position - width / 2) / pixel_kms + 0.5
+        first = int(np.floor(left[0] - 1))
+        cell = np.floor(left).astype(int) - first
+        share = np.minimum((cell + first + 1 - left) * pixel_kms / width, 1)
+        size = cell.max() + 2
+
+        def total(values: Array) -> Array:
+            return np.bincount(cell, values * share, size) + np.bincount(
+                cell + 1, values * (1 - share), size
+            )
+
+        good = np.isfinite(pixels.noise)
+        noise = np.where(good, pixels.noise, 0)
+        ceiling = _NOISY * np.median(noise[good]) if good.any() else 0
+        weight = good * width
+        weight[noise > ceiling] *= (ceiling / noise[noise > ceiling]) ** 2
+        weights = total(weight)
+        covered = (total(good * width) > 0.4 * pixel_kms) & (weights > 0)
+        weights[~covered] = 1
+        flux = np.where(covered, total(weight * pixels.flux) / weights, 0)
+        noise = np.where(covered, np.sqrt(total((weight * noise) ** 2)) / weights, np.inf)
+        grid = (first + np.arange(size)) * pixel_kms
+        # The old pixel, and sharing it out, each blur by a top hat of its width.
+        resolution = np.interp(grid, self.position, np.hypot(pixels.resolution, width / 6**0.5))
+        continuum = np.interp(grid, self.position, pixels.continuum)
+        inside = np.abs(grid - np.clip(grid, *self.position[[0, -1]])) < 0.4 * pixel_kms
+        return Pixels(*(a[inside] for a in (grid, flux, noise, resolution, continuum)))

@@ -1,0 +1,79 @@
+"""Where a spectrum's forest lies, or why it has none."""
+
+import numpy as np
+
+from lyaviz import networks, physics
+from lyaviz._utils.checks import Refused
+from lyaviz.networks.scope import Scope
+from lyaviz.physics import scenarios
+from lyaviz.preparation.options import Options
+from lyaviz.preparation.resampling import Sampling
+from lyaviz.records.raw import Raw
+
+MIN_PIXELS = 20
+_SEARCHED = (1020.0, 1215.0)  # rest-frame Å; an absorber here can have a wing inside the window
+_HIGHEST_Z = 12.0
+_ANYTHING = dict.fromkeys(("z", "pixel_kms", "resolution_kms", "snr"), (-1.0, np.inf))
+
+
+class Window:
+    """Where a spectrum's forest lies and how it is sampled: all that a batch must know first."""
+
+    def __init__(
+        self, raw: Raw, z_qso: float | None, options: Options, scope: Scope | None = None
+    ) -> None:
+        self.raw, self.options = raw, options
+        scope = scope or networks.shipped_scope("posterior", scenarios.SURVEY.name)
+        self.ranges = _ANYTHING if options.any_range else scope.ranges
+        """What the weights that are to serve this forest were trained on."""
+        self.z_source = raw.z_source if z_qso is None else "user"
+        self.z_qso = self._redshift(z_qso)
+        self.limits = self._limits()
+        searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
+        self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
+        self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
+        self.pixel_kms = self.sampling.natural_kms
+        widest = self.ranges["pixel_kms"][1]
+        if self.pixel_kms > widest:
+            raise Refused(f"its pixels of {self.pixel_kms:g} km/s are wider than {widest:g} km/s")
+
+    @property
+    def _served(self) -> tuple[float, float]:
+        """The observed Å of the absorption redshifts that the weights serve."""
+        low, high = self.ranges["z"]
+        return physics.LYA * (1 + low), physics.LYA * (1 + high)
+
+    def _redshift(self, given: float | None) -> float:
+        raw = self.raw
+        if raw.kind and given is None:
+            at = f" at z = {raw.z_qso:.3f}" if raw.z_qso else ""
+            raise Refused(f"it is a {raw.kind}{at}, not a quasar, so it has no forest")
+        if raw.mask.all():
+            raise Refused("every pixel is masked, or has no valid flux and noise")
+        (first, last), (low, high) = raw.wavelength[[0, -1]], self._served
+        if first > high or last < low:
+            raise Refused(
+                f"no forest in range: it covers {first:.0f}–{last:.0f} Å, and the forest that "
+                f"lyaviz serves lies at {low:.0f}–{high:.0f} Å"
+            )
+        if (stated := raw.z_qso if given is None else given) is None:
+            raise Refused(
+                "the quasar's redshift is needed: give z_qso (--z-qso), or a catalog that lists it"
+            )
+        z = float(stated)
+        if not 0 < z < _HIGHEST_Z:
+            raise Refused(f"a redshift of {z:g} is impossible for a quasar")
+        return z
+
+    def _limits(self) -> tuple[float, float]:
+        """The observed Å that are forest, observed, and within the weights' redshifts."""
+        blue, red = np.multiply(self.options.window, 1 + self.z_qso).tolist()
+        first, last = self.raw.wavelength[[0, -1]].tolist()
+        where = f"no forest in range: at z = {self.z_qso:.3f} it lies at {blue:.0f}–{red:.0f} Å"
+        if np.ptp(np.searchsorted(self.raw.wavelength, (blue, red))) < MIN_PIXELS:
+            raise Refused(f"{where}, and the spectrum covers {first:.0f}–{last:.0f} Å")
+        blue, red = np.clip((blue, red), self._served[0] + 0.01, self._served[1] - 0.01).tolist()
+        if np.ptp(np.searchsorted(self.raw.wavelength, (blue, red))) < MIN_PIXELS:
+            low, high = self.ranges["z"]
+            raise Refused(f"{where}, outside the absorption redshifts {low:g} to {high:g}")
+        return blue, red

@@ -1,0 +1,67 @@
+"""A method's estimate of one field, such as τ or density."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lyaviz._utils import checks
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.records.distribution import Distribution, Sampler
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    median: Array
+    """One value per pixel: the distribution's median, or else the method's only answer."""
+    distribution: Distribution | None = None
+
+    def __post_init__(self) -> None:
+        median = checks.frozen(checks.batch("an estimate", self.median))
+        checks.require(np.isfinite(median), "a method gave an estimate that is not finite")
+        if self.distribution is not None and (shape := self.distribution.shape) != median.shape:
+            raise ValueError(f"a distribution of shape {shape} does not fit its {median.shape}")
+        object.__setattr__(self, "median", median)
+
+    def __getitem__(self, rows: Any) -> "Estimate":
+        spread = None if self.distribution is None else self.distribution[rows]
+        return Estimate(self.median[rows], spread)
+
+    @property
+    def _spread(self) -> Distribution:
+        if self.distribution is None:
+            raise Refused("this method gives one value per pixel; use posterior for error bands")
+        return self.distribution
+
+    @cached_property
+    def mean(self) -> Array:
+        """The mean of each pixel's distribution."""
+        return checks.frozen(self._spread.mean())
+
+    def quantile(self, level: float) -> Array:
+        """The value below which a share `level` of each pixel's probability lies."""
+        return self._spread.quantile(level)
+
+    def band(self, level: float = 0.68) -> tuple[Array, Array]:
+        """The lower and upper edges of the central interval that holds `level`."""
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+
+    def cdf(self, value: ArrayLike) -> Array:
+        """P(truth ≤ `value`) in each pixel."""
+        return self._spread.cdf(value)
+
+    def bin_probabilities(self, edges: ArrayLike) -> Array:
+        """P(edges[i] < truth ≤ edges[i + 1]), shaped (sightlines, pixels, bins)."""
+        bounds = checks.array("edges", edges)
+        if bounds.ndim != 1 or len(bounds) < 2 or not (bounds[1:] > bounds[:-1]).all():
+            raise ValueError("edges must be two or more increasing values")
+        return np.diff(np.stack([self.cdf(edge) for edge in bounds], axis=-1))
+
+    def sample(self, count: int, seed: int = 0) -> Array:
+        """Joint draws shaped (count, sightlines, pixels), from a distribution that has them."""
+        if not isinstance(spread := self._spread, Sampler):
+            raise Refused("this distribution holds each pixel alone, and so gives no joint draws")
+        rng = np.random.default_rng(checks.whole("seed", seed, 0))
+        return spread.sample(checks.whole("the number of draws", count), rng)

@@ -1,0 +1,65 @@
+"""What was assumed, estimated or masked. A note becomes a sentence only when it is shown.
+
+Saved files hold notes by their codes, so a code keeps its meaning and its values' names for good.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lyaviz._utils import checks
+
+_SENTENCES = {
+    "text": "{text}",
+    "unit_inferred": "no wavelength unit is given; from their range, they were read as {unit}",
+    "air": "air wavelengths were converted to vacuum",
+    "columns_inferred": "the columns have no known names, and were read as {roles}",
+    "mask_inverted": "the mask column marks the good pixels, and was read that way",
+    "noise_file": "the noise was read from {file}",
+    "noise_estimated": (
+        "the file holds no usable noise, so it was estimated from the scatter between pixels"
+    ),
+    "delta": "δ was turned into flux with the mean flux of {source}",
+    "catalog": "redshifts were read from {file}",
+    "redshift_flagged": "the pipeline flags this redshift as uncertain (ZWARNING)",
+    "wild_pixels": "pixels far outside the range of any forest were masked",
+    "resolution_assumed": "no resolution is given: σ was taken as a pixel, {most:g} km/s at most",
+    "continuum_fitted": "the continuum was fitted to the mean flux of {source}",
+    "normalised": "the flux was taken as already normalised",
+    "continuum_from_file": "the file's own continuum was used",
+    "continuum_by_hand": "the continuum was given by hand",
+    "absorber": "a damped absorber was masked at {wavelength:.0f} Å (log N ≈ {log_n:.1f})",
+    "no_structure": (
+        "the window has far less structure than a forest at this redshift: check the redshift"
+    ),
+}
+# For notes whose values belong to one spectrum: what can be said of many together.
+_SUMMARIES = {
+    "noise_file": "the noise was read from a second file",
+    "absorber": "damped absorbers were masked",
+}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Note:
+    """`Note("absorber", wavelength=4400, log_n=20.5)`. `str(note)` is its sentence."""
+
+    code: str
+    values: Mapping[str, Any]
+
+    def __init__(self, code: str, **values: Any) -> None:
+        vars(self).update(code=checks.one_of("note", code, _SENTENCES), values=values)
+
+    def __str__(self) -> str:
+        return _SENTENCES[self.code].format_map(self.values)
+
+    def __repr__(self) -> str:
+        return f"<Note {self.code}: {self}>"
+
+    def __hash__(self) -> int:
+        return hash((self.code, *sorted(self.values.items())))
+
+    @property
+    def summary(self) -> str:
+        """The sentence without what is particular to one spectrum, to count alike notes by."""
+        return _SUMMARIES.get(self.code) or str(self)

@@ -1,0 +1,17 @@
+from .explorer.controls import Controls as Controls
+from .explorer.controls import DataControls as DataControls
+from .explorer.dashboard import Explorer as Explorer
+from .explorer.panels import ScatterPanel as ScatterPanel
+from .explorer.panels import ScorePanel as ScorePanel
+from .explorer.panels import SightlinePanel as SightlinePanel
+from .explorer.panels import TopicPanel as TopicPanel
+from .explorer.retrain import Retrain as Retrain
+from .explorer.state import State as State
+from .kit.chart_pane import ChartPane as ChartPane
+from .kit.notebook import extension as extension
+from .lessons import Lessons as Lessons
+from .unfolding import ConvergencePanel as ConvergencePanel
+from .unfolding import EstimatePanel as EstimatePanel
+from .unfolding import ResponsePanel as ResponsePanel
+from .unfolding import Unfolding as Unfolding
+from .unfolding import UnfoldingState as UnfoldingState

@@ -1,0 +1,1 @@
+"""The explorer: its state, controls and panels, and what can be saved from it."""

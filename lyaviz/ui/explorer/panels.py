@@ -1,0 +1,157 @@
+"""Views of a `State`. Each embeds alone, and those given the same state move together."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import panel as pn
+
+from lyaviz.plot.chart import Chart
+from lyaviz.plot.figures.along import Sightline
+from lyaviz.ui.data.analysis import Analysis
+from lyaviz.ui.explorer import score_table
+from lyaviz.ui.explorer.state import State
+from lyaviz.ui.explorer.topics import TOPICS, Content, Question
+from lyaviz.ui.kit.background import Latest, urgent
+from lyaviz.ui.kit.chart_pane import ChartPane
+from lyaviz.ui.kit.widgets import CELL, Markup, flow, note
+
+_QUIET = 0.02  # seconds without a change before the many-sightline work starts
+# Dim a panel that is long out of date. Changing its style through Bokeh would repaint every plot.
+_FADE = """
+const style = Bokeh.index.find_one(cb_obj)?.el.style ?? {}, waiting = cb_obj.tags.length > 0
+style.transition = waiting ? "opacity 0.3s 0.5s" : ""
+style.opacity = waiting ? 0.4 : ""
+"""
+
+
+class View(pn.viewable.Viewer):
+    """Given a `State` or an `Explorer`, it shares it. Otherwise it makes a state of its own."""
+
+    def __init__(self, state: Any = None, **settings: Any) -> None:
+        super().__init__()
+        if isinstance(state, State):
+            state.param.update(**settings)
+        self.state = state if isinstance(state, State) else State(state, **settings)
+        self._layout = self.build()
+
+    def build(self) -> Any:
+        raise NotImplementedError
+
+    def __panel__(self) -> Any:
+        return self._layout
+
+
+def question_of(state: State) -> Question:
+    display = state.log_tau, state.unit, state.pixel
+    return Question(state.workbench, state.setup, state.chosen, *display)
+
+
+def sightline_charts(analysis: Analysis, question: Question) -> list[Chart]:
+    results = list(analysis.results(question.methods).values())
+    sightline = Sightline(analysis.spectra, results, question.unit, subject=analysis.setup.subject)
+    return sightline.stack(question.log_tau)
+
+
+class SightlinePanel(View):
+    """Flux, τ and the error along one sightline. It is redrawn at once, before anything else."""
+
+    def build(self) -> pn.Column:
+        self.pane = ChartPane(on_tap=self._pick_pixel)
+        self._problem, self.refusals = note(kind="error"), note()
+        self.figure = pn.Column(self._problem, self.pane, sizing_mode="stretch_width")
+        self.state.param.watch(self._redraw, "changed")
+        self._redraw()
+        return pn.Column(self.figure, self.refusals, sizing_mode="stretch_width")
+
+    def _redraw(self, *_: Any) -> None:
+        state = self.state
+        with urgent(), pn.io.hold():
+            try:
+                charts = sightline_charts(state.shown, question_of(state))
+            except ValueError as problem:
+                self._problem.object, self.refusals.object = str(problem), ""
+                self.pane.visible = False
+                return
+            if state.panel == "influence":
+                x = state.spectra.axis(state.unit)
+                marker = {"pixel": Sightline.marker(x[min(state.pixel, len(x) - 1)])}
+                charts = [replace(chart, layers={**chart.layers, **marker}) for chart in charts]
+            self.pane.param.update(object=charts, visible=True)
+            self._problem.object = ""
+            reasons: dict[str, str] = {}
+            for name, refusal in state.shown.refusals(state.chosen).items():
+                reasons.setdefault(str(refusal).replace(name, ""), f"Not shown: {refusal}.")
+            self.refusals.object = " ".join(reasons.values())
+
+    def _pick_pixel(self, x: float, y: float) -> None:
+        pixel = int(np.abs(self.state.spectra.axis(self.state.unit) - x).argmin())
+        self.state.param.update(pixel=pixel, panel="influence")
+
+
+class TopicPanel(View):
+    """One of `TOPICS`, or else the one that the state's `panel` names. It follows the sightline."""
+
+    topic: str | None = None
+
+    def build(self) -> pn.Column:
+        self.content = Content()
+        self._asked: tuple[str, Question] | None = None
+        self._panes: dict[str, ChartPane] = {}
+        self._table = Markup(stylesheets=[score_table.STYLE], margin=0)
+        self._table.styles = {"flex": "5 1 590px", "min-width": "0"}
+        self._row, self._remark = flow(gap=0), note()
+        self._row.jscallback(tags=_FADE)
+        self._latest = Latest(self._show, _QUIET)
+        self.state.param.watch(self._ask, "changed", precedence=1)
+        pn.state.onload(self._ask)
+        return pn.Column(self._row, self._remark, sizing_mode="stretch_width", min_height=240)
+
+    def _ask(self, *_: Any) -> None:
+        topic, question = self.topic or self.state.panel, question_of(self.state)
+        if topic != "influence":
+            question = replace(question, setup=question.setup.sample, unit="", pixel=0)
+        if (topic, question) != self._asked:
+            self._asked = topic, question
+            self._row.tags = ["waiting"]
+            self._latest.request(partial(TOPICS[topic].checked, question))
+
+    def _show(self, content: Content | ValueError) -> None:
+        if isinstance(content, ValueError):
+            content = Content(remark=f"Nothing to show: {content}.")
+        self.content, self._row.tags = content, []
+        for name, chart in content.charts.items():
+            if name in self._panes:
+                self._panes[name].object = chart
+            else:
+                self._panes[name] = ChartPane(
+                    chart, styles=CELL, on_tap=self._mask if name == "raw" else None
+                )
+        self._panes = {name: self._panes[name] for name in content.charts}
+        self._table.object, self._remark.object = content.table, content.remark
+        objects = [self._table] * bool(content.table) + list(self._panes.values())
+        if objects != self._row.objects:
+            self._row.objects = objects
+
+    def _mask(self, x: float, y: float) -> None:
+        """The first click marks one end of a mask, and the second adds it."""
+        pane, x = self._panes["raw"], round(x, 1)
+        layers = dict(pane.object.layers)
+        if (first := layers.pop("clicked", None)) is None:
+            layers["clicked"] = Sightline.marker(x)
+        pane.object = replace(pane.object, layers=layers)
+        if first is not None and (start := round(float(first.data["x"][0]), 1)) != x:
+            self.state.masks = [*self.state.masks, (min(start, x), max(start, x))]
+
+
+class ScatterPanel(TopicPanel):
+    """Each method's τ against the truth, over a few hundred sightlines."""
+
+    topic = "scatter"
+
+
+class ScorePanel(TopicPanel):
+    """The table and bars of each method's errors."""
+
+    topic = "scores"

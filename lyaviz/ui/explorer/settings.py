@@ -1,0 +1,111 @@
+"""Everything that a visitor can choose. A parameter's `doc` is its control's help."""
+
+from typing import Any
+
+import param
+
+from lyaviz.methods import METHODS
+from lyaviz.physics import scenarios
+from lyaviz.physics.spectrograph import Instrument
+from lyaviz.plot.figures.along import UNITS
+from lyaviz.ui.explorer.topics import TOPICS
+
+
+class Choices(param.Parameterized):
+    """They are applied in this order, since the earlier ones bound the later."""
+
+    source: Any = param.Selector(
+        objects={"Built-in mock": "mock", "Simulated raw quasars": "quasar"},
+        label="Data",
+        doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
+    )
+    scenario: Any = param.Selector(
+        objects=list(scenarios.SCENARIOS),
+        doc="How τ becomes flux. "
+        + " ".join(f"{each.name}: {each.summary}." for each in scenarios.SCENARIOS.values()),
+    )
+    sightline = param.Integer(0, bounds=(0, None), doc="Which sightline to show, counting from 0.")
+    snr = param.Number(
+        5.0,
+        bounds=scenarios.get("survey").snr_range,
+        label="S/N",
+        doc="Signal over noise in each pixel. Moving it rescales the same noise draw.",
+    )
+    sigma = param.Number(
+        6.0,
+        bounds=(0, 1000),
+        step=0.5,
+        label="Smoothing σ (pixels)",
+        doc="The width of the Gaussian that smooths the τ to be recovered.",
+    )
+    seed = param.Integer(0, bounds=(0, 2**31), doc="Draw other noise on the same sightlines.")
+    z = param.Number(
+        3.0,
+        bounds=scenarios.SURVEY.medium.z_range,
+        step=0.1,
+        label="Redshift",
+        doc="Redshift of the absorbing gas. Earlier gas is denser and absorbs more.",
+    )
+    resolution = param.Number(
+        Instrument.resolution_kms,
+        bounds=Instrument.resolution_range,
+        step=5,
+        label="Line spread (km/s)",
+        doc="The Gaussian σ of the spectrograph's blur: about 70 for BOSS and 45 for DESI.",
+    )
+    rescale = param.Boolean(
+        False, doc="Multiply the simulation's τ by the factor that gives the observed mean flux."
+    )
+    z_qso = param.Number(
+        None,
+        bounds=(0, 12),
+        step=0.01,
+        label="Quasar redshift",
+        doc="Replaces the file's. The marked emission lines should sit on the spectrum's peaks.",
+    )
+    continuum_scale = param.Number(
+        1.0,
+        bounds=(0.01, 100),
+        softbounds=(0.5, 1.5),
+        step=0.01,
+        doc="Raise or lower the continuum that the flux is divided by.",
+    )
+    continuum_tilt = param.Number(
+        0.0,
+        bounds=(-0.5, 0.5),
+        step=0.01,
+        doc="Raise the continuum by this fraction at the window's red end, and lower its blue end.",
+    )
+    masks = param.List(
+        doc="Ranges of observed wavelength to leave out. Two clicks on the raw spectrum add one."
+    )
+    find_absorbers = param.Boolean(
+        True,
+        label="Mask damped absorbers",
+        doc="Find dense absorbers with broad wings, so that they do not pass for forest.",
+    )
+    methods = param.ListSelector(
+        [name for name, method in METHODS.items() if method.default],
+        objects=list(METHODS),
+        doc=" ".join(f"{each.name}: {each.summary}." for each in METHODS.values()),
+    )
+    weights = param.Parameter(doc="Your own network, or its file, in place of the shipped one.")
+    unit: Any = param.Selector(
+        objects={label: unit for unit, label in UNITS.items()},
+        doc="Measure the sightline in comoving distance, velocity or observed wavelength.",
+    )
+    log_tau = param.Boolean(
+        False, doc="A logarithmic axis shows weak absorption as well as strong."
+    )
+    panel: Any = param.Selector(
+        objects={topic.label: name for name, topic in TOPICS.items()},
+        doc="Which view lies under the sightline. Only that one is computed.",
+    )
+    pixel = param.Integer(
+        256,
+        bounds=(0, None),
+        doc="The pixel whose τ is being explained. You can also click on the sightline.",
+    )
+
+
+SETTINGS = [name for name in Choices.param if name != "name"]

@@ -1,0 +1,228 @@
+"""The views under the sightline. Each runs on the worker thread, and so touches no widget."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from lyaviz import metrics
+from lyaviz._utils.checks import Array
+from lyaviz.methods import METHODS, influence
+from lyaviz.physics import eboss, paper
+from lyaviz.plot.chart import Chart
+from lyaviz.plot.figures import along, raw, statistics
+from lyaviz.records import Reconstruction, Spectra
+from lyaviz.ui.data.analysis import Workbench
+from lyaviz.ui.data.datasets import MOCK, Dataset, Setup, Simulation
+from lyaviz.ui.data.quasars import Quasars
+from lyaviz.ui.explorer.score_table import score_table
+
+_SWEEPS = {"survey": (0.3, 1, 3, 10, 30, 100), "paper": (1, 2.5, 5, 10, 20, 50)}
+
+
+@dataclass(frozen=True)
+class Question:
+    """A snapshot of the state, which later changes to it cannot disturb."""
+
+    bench: Workbench
+    setup: Setup
+    methods: tuple[str, ...]
+    log_tau: bool
+    unit: str
+    pixel: int
+
+    def measure(self, how: Callable[..., Any], *more: Any) -> dict[str, Any]:
+        return self.bench.measure(how, self.setup.sample, self.methods, *more)
+
+    def posterior(self, how: Callable[..., Any]) -> Any:
+        found = replace(self, methods=("posterior",)).measure(how)
+        if "posterior" not in found:
+            raise self.bench.analysis(self.setup.sample).refusals(["posterior"])["posterior"]
+        return found["posterior"]
+
+    @property
+    def size(self) -> str:
+        """Such as "256 sightlines"."""
+        if not (counts := self.measure(_count)):
+            raise ValueError("turn on a method that can serve these spectra")
+        count = max(counts.values())
+        return f"{count} sightlines" if count > 1 else "this sightline"
+
+
+@dataclass(frozen=True)
+class Content:
+    charts: Mapping[str, Chart] = field(default_factory=dict)
+    remark: str = ""
+    table: str = ""
+    """HTML, in which all text is escaped."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    label: str
+    answer: Callable[[Question], Content]
+    suits: Callable[[Dataset, str], bool] = lambda dataset, scenario: dataset.has_truth
+
+    def checked(self, question: Question) -> Content:
+        if not self.suits(question.setup.dataset, question.setup.scenario):
+            raise ValueError(f"the {self.label} view does not apply to these spectra")
+        return self.answer(question)
+
+
+def _count(result: Reconstruction, spectra: Spectra) -> int:
+    return len(spectra)
+
+
+def _scatter(result: Reconstruction, spectra: Spectra, log: bool) -> Chart:
+    return statistics.scatter(result, spectra.truth, log)
+
+
+def scatter(question: Question) -> Content:
+    return Content(
+        question.measure(_scatter, question.log_tau),
+        f"The pixels of {question.size}. The dashed line is a perfect estimate, and the solid "
+        "one the running median.",
+    )
+
+
+def _published(setup: Setup) -> pd.DataFrame | None:
+    matches = (setup.dataset, setup.scenario, setup.sigma) == (MOCK, "paper-tables", 6)
+    return paper.published(setup.snr) if matches else None
+
+
+def scores(question: Question) -> Content:
+    table = question.bench.scores(question.setup, question.methods)
+    published = _published(question.setup)
+    charts = {score: statistics.bars(table, score, published) for score in statistics.SCORES}
+    remark = f"Over {question.size}, so a few peaks dominate the RMSE. posterior gives its median."
+    if question.setup.scenario == "survey":
+        remark += " Here they swamp it, since no flux can measure them: compare |Δ ln τ|."
+    if published is not None:
+        remark += " Brackets and dots are Deep Forest's values."
+    bare = {name: replace(chart, legend=False) for name, chart in charts.items()}
+    return Content(bare, remark, score_table(table, published))
+
+
+def against_snr(question: Question) -> Content:
+    steps = _SWEEPS.get(question.setup.scenario, _SWEEPS["paper"])
+    setups = {snr: replace(question.setup, snr=snr) for snr in steps}
+    ours = {snr: question.bench.scores(each, question.methods) for snr, each in setups.items()}
+    theirs = {snr: found for snr in steps if (found := _published(setups[snr])) is not None}
+    charts = {
+        column: statistics.against_snr(ours, column, theirs, question.setup.snr)
+        for column in ("rmse_all", "rmse_low", "mae_log")
+    }
+    size = replace(question, setup=setups[steps[0]]).size
+    return Content(charts, f"Over {size}." + " Points are Deep Forest's values." * bool(theirs))
+
+
+def _shares(result: Reconstruction, spectra: Spectra) -> list[Array | None]:
+    both = result.tau, spectra.truth
+    return [None if tau is None else statistics.tau_shares(tau, spectra.mask) for tau in both]
+
+
+def histogram(question: Question) -> Content:
+    size, found = question.size, question.measure(_shares)
+    truth = next(iter(found.values()))[1]
+    return Content(
+        {"histogram": statistics.histogram({name: pair[0] for name, pair in found.items()}, truth)},
+        f"Over {size}. Estimates of single pixels shrink towards the mean and so miss the high "
+        "tail; the Unfolding page recovers it.",
+    )
+
+
+def _calibration(result: Reconstruction, spectra: Spectra) -> pd.DataFrame:
+    return metrics.calibration(result, spectra.truth)
+
+
+def calibration(question: Question) -> Content:
+    table = question.posterior(_calibration)
+    charts = {f"{level}": statistics.coverage_bars(table, level) for level in (0.68, 0.95)}
+    return Content(
+        {"curves": statistics.calibration(table), **charts},
+        "How often posterior's bands hold the true τ, split by its estimate. Honest bands follow "
+        "the diagonal; neighbouring pixels are alike, so rare ranges of τ scatter widely.",
+    )
+
+
+def _influence(result: Reconstruction, spectra: Spectra, pixel: int, weights: Any) -> Array:
+    return influence(spectra, result.method, pixel, result.sigma, weights)
+
+
+def influences(question: Question) -> Content:
+    setup, spectra = question.setup, question.bench.analysis(question.setup).spectra
+    pixel = min(question.pixel, spectra.shape[1] - 1)
+    networks = [name for name in question.methods if METHODS[name].influence]
+    if not (gradients := question.bench.measure(_influence, setup, networks, pixel, setup.weights)):
+        raise ValueError("turn on a network that can serve this spectrum")
+    sightline = along.Sightline(spectra, [], question.unit, subject=setup.subject)
+    return Content(
+        {"influence": sightline.influence(gradients, pixel, height=150)},
+        "How each network's τ at the marked pixel answers a small rise in each pixel's flux. "
+        "Click on the sightline to pick another.",
+    )
+
+
+def _powers(result: Reconstruction, spectra: Spectra) -> tuple[dict[str, Any], float]:
+    return statistics.powers(spectra, result)
+
+
+def flux_power(question: Question) -> Content:
+    curves, z = question.posterior(_powers)
+    if isinstance(dataset := question.setup.dataset, Simulation):
+        lines = dataset.lines(question.setup.sample)
+        curves = {**curves, "true": metrics.flux_power(np.exp(-lines.tau), lines.pixel_kms)}
+    return Content(
+        {"power": statistics.flux_power(curves, z)},
+        f"The points ({eboss.CREDIT}) are those nearest to z = {z:.1f}. They are corrected for "
+        "noise and line spread, so only the true flux should follow them.",
+    )
+
+
+def _residuals(result: Reconstruction, spectra: Spectra) -> Chart:
+    return statistics.residual_histogram(along.residuals(spectra, result))
+
+
+def agreement(question: Question) -> Content:
+    charts = {"residuals": question.posterior(_residuals)}
+    analysis = question.bench.analysis(question.setup.sample)
+    others = analysis.results(["posterior", *question.methods])
+    reference = others.pop("posterior").tau
+    for name, result in others.items():
+        charts[name] = statistics.scatter(result, reference, question.log_tau, "posterior's τ")
+    return Content(
+        charts,
+        "With no true τ, compare the residuals with pure noise (they are a little narrower, since "
+        "the denoised flux was fitted to them), and the methods with each other.",
+    )
+
+
+def raw_spectrum(question: Question) -> Content:
+    setup, quasars = question.setup, cast(Quasars, question.setup.dataset)
+    spectrum, forest = quasars.raw(setup.row), None
+    with suppress(ValueError):  # The sightline panel gives the reason.
+        forest = quasars.forest(setup)
+    notes = tuple(map(str, (forest or spectrum).notes)) + (f"flux is in {spectrum.unit}",) * bool(
+        spectrum.unit
+    )
+    continuum = quasars.true_continuum(setup.row)
+    return Content(
+        {"raw": raw.chart(spectrum, forest, continuum, subject=setup.subject, height=200)},
+        " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),
+    )
+
+
+TOPICS = {
+    "scatter": Topic("Scatter", scatter),
+    "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
+    "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),
+    "scores": Topic("Scores", scores),
+    "snr": Topic("Error and S/N", against_snr, lambda data, name: "snr" in data.controls(name)),
+    "histogram": Topic("Histogram", histogram, lambda *_: True),
+    "calibration": Topic("Calibration", calibration),
+    "influence": Topic("Influence", influences, lambda *_: True),
+    "power": Topic("Flux power", flux_power, lambda _, scenario: scenario == "survey"),
+}
