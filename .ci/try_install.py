@@ -25,7 +25,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         assert "lyaviz is at" in server.stdout.readline()
         for app in ("explorer", "unfolding", "lessons"):
             page = build_opener(ProxyHandler({})).open(f"http://localhost:{port}/{app}", timeout=60)
-            assert b'href="lessons"' in page.read(), app
+            assert b'href="?app=lessons"' in page.read(), app
     finally:
         server.terminate()
 print("The installed package reconstructs a spectrum and serves its three apps.")

@@ -1,5 +1,5 @@
-"""The explorer: `panel serve apps/explorer.py`, or `lyaviz explore` for every app."""
+"""The explorer: `panel serve apps/explorer.py`. Its header leads to the other apps."""
 
-from lyaviz.ui.explorer.dashboard import app
+from lyaviz.ui.server import app
 
-app().servable()
+app("explorer").servable()

@@ -1,5 +1,5 @@
-"""The guided lessons: `panel serve apps/lessons.py`, or `lyaviz explore` for every app."""
+"""The guided lessons: `panel serve apps/lessons.py`. Its header leads to the other apps."""
 
-from lyaviz.ui.lessons import app
+from lyaviz.ui.server import app
 
-app().servable()
+app("lessons").servable()

@@ -1,5 +1,5 @@
-"""The unfolding dashboard: `panel serve apps/unfolding.py`, or `lyaviz explore` for every app."""
+"""The unfolding dashboard: `panel serve apps/unfolding.py`. Its header leads to the other apps."""
 
-from lyaviz.ui.unfolding import app
+from lyaviz.ui.server import app
 
-app().servable()
+app("unfolding").servable()

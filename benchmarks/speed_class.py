@@ -89,7 +89,7 @@ async def _class(server) -> list[Timing]:
     await timed("", 0)
     for visitor in visitors:  # No scatter of this noise draw is cached yet.
         visitor.click("New noise draw")
-    lecturer.click("Retrain cnn at these settings")
+    lecturer.click("Retrain the network here")
     await lecturer.sent("validation")
     await timed(", while a network trains", 1)
     return rows

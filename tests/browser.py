@@ -55,10 +55,11 @@ def chromium():
 
 
 @contextmanager
-def serving(*words):
+def serving(*words, port=0):
     """Run `python -m WORDS --port N`, and yield the process, with `.url` and `.log()` added."""
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", port))
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         command = [sys.executable, "-m", *map(str, words), "--port", str(port)]
@@ -74,9 +75,9 @@ def serving(*words):
             process.wait()
 
 
-def panel_serve(*scripts):
+def panel_serve(*scripts, port=0):
     """`panel serve SCRIPTS` on a free loopback port, as `serving` gives it."""
-    return serving("panel", "serve", *scripts, "--address", "127.0.0.1")
+    return serving("panel", "serve", *scripts, "--address", "127.0.0.1", port=port)
 
 
 def _listening(port):
@@ -84,13 +85,18 @@ def _listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def visit(browser, url, size="desktop", theme="light", plots=1):
+def visit(browser, url, size="desktop", theme="light", plots=1, touch=False):
     """A new visitor's page, once it has drawn `plots` plots.
 
     Requests to other machines are blocked. They, and console errors, are listed in `.problems`.
     """
-    width, height = SIZES[size]
-    page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
+    width, height = SIZES.get(size, size)
+    screen = {
+        "viewport": {"width": width, "height": height},
+        "has_touch": touch,
+        "is_mobile": touch,
+    }
+    page = browser.new_page(color_scheme=theme, **screen)
     page.problems = []
 
     def block(route):

@@ -6,6 +6,7 @@ import numpy as np
 from astropy.io import fits
 from astropy.table import Table
 
+import lyaviz
 from lyaviz import physics
 from lyaviz.mocks.quasar import simulate_quasar
 
@@ -85,3 +86,21 @@ def deltas(seed):
     inside = np.abs(wavelength / (1 + Z) - 1120) < 80
     expected = quasar(seed).continuum * physics.mean_flux(wavelength / physics.LYA - 1)
     return [a[inside] for a in (wavelength, flux / expected - 1, error / expected, expected)]
+
+
+def assorted(folder):
+    """{name: bytes} of files whose names say nothing, or the wrong thing, about their roles."""
+    wavelength, flux, error = arrays()
+    axis = {"CRVAL1": np.log10(wavelength[0]), "CDELT1": np.log10(wavelength[1] / wavelength[0])}
+    for name, values in ("flux.fits", flux), ("second.fits", error):
+        write(folder / name, data=values, **axis, **{"DC-FLAG": 1})
+    other = Table(arrays(1), names=["wavelength", "flux", "error"])
+    other.write(folder / "high_redshift_qso.csv")
+    sdss(folder / "galaxy.fits", z=0.05, kind="GALAXY")
+    write(folder / "my_quasars.fits.gz", table({"name": ["flux", "x"], "z": [2.99, 2.0]}))
+    return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+
+
+def bare_tau(folder):
+    np.save(folder / "tau.npy", lyaviz.simulate(4).tau)
+    return (folder / "tau.npy").read_bytes()

@@ -16,7 +16,21 @@ class Refused(ValueError):
 
     Whatever goes on without one spectrum or one method catches only this. Any other error is a
     fault, in lyaviz or in the call, and is never passed over.
+
+    `needs` names the options that would settle it, so that a page can point to its own control.
     """
+
+    def __init__(self, cause: str, *needs: str) -> None:
+        super().__init__(cause, *needs)
+        self.cause, self.needs = cause, needs
+
+    def __str__(self) -> str:
+        options = (f"{name} (--{name.replace('_', '-')})" for name in self.needs)
+        return f"{self.cause}: give {' or '.join(options)}" if self.needs else self.cause
+
+    def about(self, name: str) -> "Refused":
+        """The same refusal, beginning with the name of a file or a spectrum."""
+        return Refused(f"{name}: {self.cause}", *self.needs) if name else self
 
 
 def in_unit(value: Any, unit: str) -> Any:

@@ -17,6 +17,10 @@ _ORDER = 6
 _WINDOW = 301  # pixels; gives the noise to about 7%
 _OUTLIER = 4.0**2
 _MOST_HIDDEN = 2.5
+_POWERS = {"error": 1.0, "variance": 0.5, "ivar": -0.5}
+_FEWEST = 50
+_FURTHEST = 4.5  # the factor between a column and the scatter, past which it is no noise
+_ROUGHEST = 0.15  # its typical change from pixel to pixel, likewise
 
 
 def estimate(flux: Array, shape: Array | None = None, signal: Sequence[float] = (0, 0)) -> Array:
@@ -56,3 +60,42 @@ def is_placeholder(flux: Array, noise: Array) -> bool:
     ratio = np.abs(noise[both] / flux[both])
     low, high = np.quantile(ratio, [0.05, 0.95])
     return bool(0 < high < 1.001 * low and (flux[both] < 0).any())
+
+
+def as_sigma(column: Array, kind: str) -> Array:
+    """The 1σ error from an "error", "variance" or "ivar" column; infinite where that is bad."""
+    with np.errstate(all="ignore"):
+        sigma = np.asarray(column, float) ** _POWERS[kind]
+    return np.where((column > 0) & (sigma > 0), sigma, np.inf)
+
+
+def readings(flux: Array, column: Array) -> list[str]:
+    """Which of "error", "variance" and "ivar" an unnamed `column` can be, the likeliest first.
+
+    Noise has the size of the flux's scatter, rises where that does, and is itself far smoother.
+    Readings that come to the same thing count as one.
+    """
+    good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
+    if good.sum() < max(_FEWEST, 0.3 * np.isfinite(flux).sum()):
+        return []
+    flux, column = flux[good], column[good]
+    seen, steps = estimate(flux), np.diff(flux, 2, prepend=flux[0], append=flux[-1]) ** 2
+    costs, sigmas = {}, {kind: as_sigma(column, kind) for kind in _POWERS}
+    for kind, sigma in sigmas.items():
+        with np.errstate(all="ignore"):
+            miss = abs(np.log(np.median(seen / sigma)))
+            pulls = steps / sigma**2
+            pulls = np.minimum(pulls, np.quantile(pulls, 0.99))
+            pattern = np.log(pulls.mean()) + 2 * np.log(sigma).mean()
+        if miss < np.log(_FURTHEST) and np.median(np.abs(np.diff(np.log(sigma)))) < _ROUGHEST:
+            costs[kind] = (miss / 0.35) ** 2 + min(len(flux) / 10, 200) * pattern
+    ranked = sorted(costs, key=costs.__getitem__)
+    return [
+        kind
+        for kind in ranked
+        if kind == ranked[0]
+        or (
+            costs[kind] < costs[ranked[0]] + 4
+            and np.median(np.abs(np.log(sigmas[kind] / sigmas[ranked[0]]))) > 0.1
+        )
+    ]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lyaviz._utils.files import PathLike
+from lyaviz.io import pairs
 from lyaviz.io.results import SUFFIXES
 from lyaviz.io.source import Source
-from lyaviz.io.spectra import images
 
 ENDING = "-tau"
 
@@ -33,7 +33,7 @@ def plan(
     stems = {
         path: place / Source(path).stem
         for path, place in found.items()
-        if not ((flux := images.flux_file(Source(path))) and flux.path in found)
+        if not ((flux := pairs.flux_file(Source(path))) and flux.path in found)
     }
     if not stems:
         raise ValueError(f"there are no spectra in {', '.join(map(str, inputs))}")

@@ -4,6 +4,8 @@ import argparse
 import gc
 import os
 
+import lyaviz
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -41,5 +43,5 @@ def run(args: argparse.Namespace) -> None:
         gc.freeze()
         gc.enable()
     data = args.file and opening.dataset(args.file, z=args.z, pixel_kms=args.pixel_kms)
-    weights = opening.network(args.weights)
+    weights = args.weights and lyaviz.networks.load(args.weights)
     server.serve(data, weights, args.address, args.port, args.allow_origin, not args.no_browser)

@@ -21,7 +21,7 @@ from lyaviz.io.results import read_provenance, read_reconstruction, write_recons
 from lyaviz.io.simulations.arrays import write_sightlines
 from lyaviz.io.simulations.recognition import holds_sightlines, read_sightlines
 from lyaviz.io.source import MAX_BYTES, MAX_UNPACKED_BYTES
-from lyaviz.io.spectra.recognition import read_raw
+from lyaviz.io.spectra.recognition import read_raw, role_of
 from lyaviz.preparation.extraction import prepare
 from lyaviz.preparation.options import Options
 from lyaviz.records.forest import Forest
@@ -44,6 +44,7 @@ __all__ = [
     "read_sightlines",
     "read_spectra",
     "read_table",
+    "role_of",
     "write_reconstruction",
     "write_sightlines",
 ]

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -23,6 +23,14 @@ class CatalogError(Refused):
 def is_catalog(column_names: list[str]) -> bool:
     found = {names.role(name) for name in column_names}
     return {"id", "z_qso"} <= found and not names.is_spectrum(column_names)
+
+
+def heads_catalog(stream: IO[bytes]) -> bool:
+    """Whether a text file begins as a catalogue does."""
+    try:
+        return is_catalog(list(delimited.table(delimited.lines_of(stream)[:300])))
+    except Refused:
+        return False
 
 
 def has_usual_name(source: Source) -> bool:
@@ -51,7 +59,7 @@ def _picked(table: Any, found: list[str]) -> dict[str, Array]:
         raise Refused("not a redshift catalogue, which has an id (TARGETID) and a Z column")
     roles = names.roles(found)
     roles["id"] = next((name for name in found if name.upper() == "TARGETID"), roles["id"])
-    picked = {
+    picked: dict[str, Array] = {
         role: np.array(table[roles[role]]) for role in ("id", "kind", "z_qso") if role in roles
     }
     ids = picked["id"]
@@ -100,7 +108,7 @@ def joined_from_neighbours(raws: list[Raw], source: Source) -> list[Raw]:
     Quasar catalogues come before redrock's output for this coadd, whose redshifts they refine.
     """
     ending = source.stem.partition("-")[2]
-    nearby = [s for s in source.neighbours() if source.uploads or has_usual_name(s)]
+    nearby = [s for s in source.neighbours() if has_usual_name(s)]
     fitted = [s for s in nearby if s.name.startswith(("redrock-", "zbest-"))]
     own = [s for s in fitted if s.stem.endswith(ending)] or fitted[:1]
     for catalog in [s for s in nearby if s not in fitted] + own:

@@ -37,6 +37,10 @@ def opened(stream: IO[bytes]) -> Iterator[fits.HDUList]:
             yield hdus
 
 
+def images(hdus: fits.HDUList) -> list[Any]:
+    return [hdu for hdu in hdus if hdu.is_image and hdu.shape]
+
+
 def tables(hdus: fits.HDUList) -> list[Any]:
     return [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
 

@@ -39,7 +39,11 @@ class Reader:
 
     def forests(self, *sources: Any) -> tuple[list[Forest], dict[str, str]]:
         """The usable forests, and the cause for each of the other spectra."""
-        stated = {"catalog": self.catalog, "wavelength_unit": self.wavelength_unit, "air": self.air}
+        stated: dict[str, Any] = {
+            "catalog": self.catalog,
+            "wavelength_unit": self.wavelength_unit,
+            "air": self.air,
+        }
         raws = [raw for source in sources for raw in read_raw(source, **stated)]
         own = self.own_redshifts_first and any(raw.z_qso for raw in raws)
         return prepare_all(raws, None if own else self.z_qso, self.options, self.scope)

@@ -92,9 +92,10 @@ class Saver:
         ids, full = [self.ids[row] for row in rows], self.columns["tau"].shape[1]
         table = self.rows and self.rows[rows.start : rows.stop]
         lengths = [row["pixels"] or full for row in table] if table else [full] * len(ids)
+        first = meta.get("first_sightline", 0)
         real = np.arange(full) < np.array(lengths)[:, None]
         columns = {
-            "sightline": np.repeat(np.arange(len(ids), dtype=np.int32), lengths),
+            "sightline": np.repeat(np.arange(first, first + len(ids), dtype=np.int32), lengths),
             "id": np.repeat([_cell(name) for name in ids], lengths),
             **{name: values[rows.start : rows.stop][real] for name, values in self.columns.items()},
         }

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import lzma
 import os
 import zlib
@@ -93,6 +94,10 @@ class Source:
             raise
         except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
             raise FileError(f"{self.path}: {error.strerror}") from None
+        except Refused as error:
+            raise FileError(
+                f"{self.name}: {' '.join(error.cause.split())}", *error.needs
+            ) from error
         except (ValueError, *_DAMAGE) as error:
             cause = " ".join(str(error).split())[:400]
             if not isinstance(error, ValueError):
@@ -117,6 +122,12 @@ class Source:
                 _check_unpacked(unpacked, stream)
                 unpacked.seek(0)
                 yield BytesIO(unpacked.read())
+
+    def checksum(self) -> str:
+        """The SHA-256 of the file as it is stored."""
+        with self.named(), self._stored() as stream:
+            check_size(size_of(stream), MAX_BYTES, "a file")
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def _stored(self) -> IO[bytes]:
         if self.uploads is not None:

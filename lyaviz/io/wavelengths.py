@@ -87,8 +87,8 @@ def _guess(values: Array) -> tuple[Array, str]:
     if len(names) != 1:
         reading = f"could be {' or '.join(names)}" if names else "fit no usual unit"
         raise Refused(
-            f"wavelengths of {low:.5g}–{high:.5g} have no unit and {reading}: "
-            "give observed wavelengths and their unit (wavelength_unit, or --wavelength-unit)"
+            f"wavelengths of {low:.5g}–{high:.5g} have no unit and {reading}",
+            "wavelength_unit",
         )
     scale = _GUESSES[names[0]]
     return (values * scale if scale else 10**values), names[0]

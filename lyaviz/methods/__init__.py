@@ -38,20 +38,25 @@ class Method:
     """The kind of weights that it uses."""
     uses_truth: bool = False
     influence: Callable[[Request, int], Array] | None = None
+    title: str = ""
+    """What menus and legends call it, if not by its name."""
 
 
 # fmt: off
 METHODS = {method.name: method for method in (
-    Method("log", log, "−ln F, with splines across non-positive flux", "#009E73"),
-    Method("smoothed-log", smoothed_log, "−ln of the smoothed flux", "#E69F00", default=True),
+    Method("log", log, "−ln F, with splines across non-positive flux", "#009E73",
+           title="Log inversion", default=True),
+    Method("smoothed-log", smoothed_log, "−ln of the smoothed flux", "#E69F00",
+           title="Smoothed log"),
     Method("cnn", cnn, "Deep Forest's network", "#D55E00",
-           default=True, network="cnn", influence=cnn_influence),
-    Method("curve-fit", curve_fit, "cnn, corrected by a cubic in its own prediction", "#56B4E9",
-           network="cnn"),
-    Method("curve-fit-oracle", curve_fit_oracle, "cnn, corrected by a cubic that uses true τ",
-           "#CC79A7", network="cnn", uses_truth=True),
+           title="Neural network", default=True, network="cnn", influence=cnn_influence),
+    Method("curve-fit", curve_fit, "the network, corrected by a cubic in its own prediction",
+           "#56B4E9", title="Curve fit", default=True, network="cnn"),
+    Method("curve-fit-oracle", curve_fit_oracle, "the network, corrected by a cubic in the true τ",
+           "#CC79A7", title="Oracle fit", network="cnn", uses_truth=True),
     Method("posterior", posterior, "a distribution of τ in every pixel", "#0072B2",
-           default=True, network="posterior", influence=posterior_influence),
+           title="Network with bands", default=True, network="posterior",
+           influence=posterior_influence),
 )}
 # fmt: on
 

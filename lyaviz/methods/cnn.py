@@ -1,4 +1,8 @@
-"""Deep Forest's network. Each set of weights serves one scenario, one S/N and one σ."""
+"""Deep Forest's network.
+
+At the three settings of its tables, the shipped weights were trained for that setting alone.
+Everywhere else they are mixed from weights that were trained over the whole range.
+"""
 
 from typing import Any
 
@@ -11,21 +15,25 @@ from lyaviz.methods.request import Request
 from lyaviz.physics import scenarios
 from lyaviz.records import Reconstruction
 
+_TABLES_SIGMA, _TABLES_SNR = 6, (2.5, 5.0, 10.0)
+
 
 def choose_network(request: Request) -> Any:
-    """The user's network, or the shipped one nearest in S/N."""
+    """The user's network, or the shipped one, at the spectra's median S/N and the σ asked for."""
     spectra = request.spectra
     if not (scenarios.get(spectra.scenario).periodic and spectra.periodic) or spectra.mask.any():
         raise Refused(
-            f"{request.method} needs periodic, unmasked spectra of a paper scenario: it knows "
-            "nothing of gaps, open ends, line spread or uneven noise. Use posterior"
+            f"{request.method} needs periodic, unmasked spectra of an idealised scenario: it "
+            "knows nothing of gaps, open ends, line spread or uneven noise. Use posterior"
         )
     require_normalised(spectra)
+    snr = float(np.median(spectra.snr))
     if request.network is not None:
-        return request.network
-    snr = np.clip(np.median(spectra.snr), 0.1, 100)
-    nearest = min((2.5, 5.0, 10.0), key=lambda trained: abs(np.log(trained / snr)))
-    return networks.shipped("cnn", spectra.scenario, nearest)
+        return request.network.for_setting(snr, request.sigma)
+    for trained in _TABLES_SNR if request.sigma == _TABLES_SIGMA else ():
+        if abs(snr / trained - 1) < 1e-4:
+            return networks.shipped("cnn", spectra.scenario, trained)
+    return networks.shipped("cnn-mixed", spectra.scenario).for_setting(snr, request.sigma)
 
 
 def predict(request: Request) -> tuple[Any, Array, dict[str, Any]]:
@@ -33,7 +41,7 @@ def predict(request: Request) -> tuple[Any, Array, dict[str, Any]]:
     if "cnn" not in request.shared:
         network = choose_network(request)
         spectra = request.spectra
-        note = caveat(spectra, request.sigma, network.scope)
+        note = caveat(request, network)
         fields = {"note": note, "meta": {"weights": network.source}}
         request.shared["cnn"] = network, network.predict(spectra.flux), fields
     return request.shared["cnn"]

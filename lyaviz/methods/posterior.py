@@ -39,7 +39,7 @@ def posterior(request: Request) -> Reconstruction:
         np.exp(log_tau[MEDIAN]),
         distribution=Quantiles(log_tau),
         flux=np.maximum(flux, 0, out=flux),
-        note=ranges.caveat(spectra, request.sigma, network.scope),
+        note=ranges.caveat(request, network),
         meta=meta,
     )
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from lyaviz._utils import grid
 from lyaviz._utils.checks import Array, Refused
+from lyaviz.methods.request import Request
 from lyaviz.networks.scope import Scope
 from lyaviz.physics import flux_weights, scenarios
 from lyaviz.records import Spectra
@@ -38,8 +39,9 @@ def require_normalised(spectra: Spectra) -> None:
         )
 
 
-def caveat(spectra: Spectra, sigma: float, scope: Scope) -> str:
-    """What a legend must add, if the weights are used away from what they were trained at."""
+def caveat(request: Request, network: Any) -> str:
+    """What a legend must add: whose weights these are, and what else they were trained at."""
+    spectra, sigma, scope = request.spectra, request.sigma, network.scope
     parts, ranges = [], scope.ranges
 
     def away(name: str, value: Any, tolerance: float) -> bool:
@@ -59,8 +61,9 @@ def caveat(spectra: Spectra, sigma: float, scope: Scope) -> str:
         away("z", np.mean(spectra.z), 1 / 30) or away("pixel_kms", spectra.pixel_kms, 0.1)
     ):
         parts.append(f"z = {trained('z')} with {trained('pixel_kms')} km/s pixels")
+    whose = "" if request.network is None else network.name
     where = f"trained at {', '.join(parts)}" if parts else ""
-    return "; ".join(filter(None, [where, scope.doubt]))
+    return "; ".join(filter(None, [whose, where, scope.doubt]))
 
 
 def _require(name: str, values: Any, limits: tuple[float, float], unit: str = "") -> None:
@@ -68,7 +71,7 @@ def _require(name: str, values: Any, limits: tuple[float, float], unit: str = ""
     for value in (np.min(values), np.max(values)):
         if not low * (1 - _SLACK) <= value <= high * (1 + _SLACK):
             raise Refused(
-                f"posterior's weights were trained for {name} from {low:.3g} to {high:.3g}{unit}, "
+                f"posterior was trained for {name} from {low:.3g} to {high:.3g}{unit}, "
                 f"not {value:.3g}: use smoothed-log, which has no such limits"
             )
 

@@ -18,7 +18,7 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, scope: Scope) -> None:
         super().__init__()
         self.settings, self.scope = settings, scope
-        self.name = "unsaved weights"
+        self.name = "your unsaved weights"
         """What a legend calls these weights."""
         self.history: list[dict[str, float]] = []
         """The validation curve: step, training loss and validation loss."""
@@ -32,6 +32,10 @@ class Network(nn.Module):
     def tensor(self, values: Array) -> torch.Tensor:
         """A copy of `values` that the network can take."""
         return torch.tensor(values, dtype=torch.float32, device=self.device)
+
+    def for_setting(self, snr: float, sigma: float) -> "Network":
+        """The network that serves this S/N and σ: itself, unless its weights depend on them."""
+        return self
 
     def header(self) -> dict[str, Any]:
         return {

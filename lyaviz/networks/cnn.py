@@ -32,6 +32,16 @@ class PaperNetwork(Network):
         self.output = nn.Linear(32, 1)
         self.register_buffer("correction", torch.tensor([0.0, 0.0, 0.0, 1.0, 0.0]))
 
+    @torch.no_grad()
+    def centre_filters(self) -> None:
+        """Start each filter as an average of the flux with its kink at another level."""
+        signs = self.conv.weight.new_tensor([1, -1, -1, -1])
+        levels = self.conv.weight.new_tensor([0.3, 1.0, 0.4, 0.1])
+        self.conv.weight.mul_(0.2).add_(0.4 * signs[:, None, None])
+        self.get_parameter("conv.bias").copy_(-2 * signs * levels)
+        self.hidden.weight.mul_(4)
+        self.neck.bias.fill_(0.1)
+
     def _pool(self, values: Tensor) -> Tensor:
         if self.settings.pooling == "average":
             return functional.avg_pool1d(values, 5, 1)
@@ -91,6 +101,16 @@ class PaperNetwork(Network):
             parts = grid.chunks(len(modes), flux.shape[1], budget)
             tau[rows] = torch.cat([self._head(modes[p], correlator) for p in parts]).cpu().numpy()
         return tau
+
+
+def offsets() -> Array:
+    """How many pixels from the target lies each input of the 504 → 64 layer."""
+    return np.arange(WINDOW - _REACH, dtype=np.float32) + _REACH // 2 - CENTRE
+
+
+def taper(sigma: float) -> Array:
+    """A factor on that layer's weights, so that distant ones start small and learn slowly."""
+    return 1 / (1 + np.abs(offsets() / np.float32(6 + 2 * sigma)) ** 3)
 
 
 def _wrap(flux: Tensor, before: int, after: int) -> Tensor:

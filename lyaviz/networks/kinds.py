@@ -12,7 +12,7 @@ class Kind:
     task: str
     """The class that trains it, likewise."""
     defaults: Mapping[str, Any]
-    """Its steps, batch, learning_rate and weight_decay."""
+    """Its steps, batch, learning_rate, weight_decay and clip."""
     inputs: tuple[str, ...] = ("flux",)
     """What it is told. A network that is told `noise` or `sigma` learns their whole range."""
     targets: tuple[str, ...] = ("tau",)
@@ -27,13 +27,20 @@ KINDS = {
     "cnn": Kind(
         "lyaviz.networks.cnn:PaperNetwork",
         "lyaviz.networks.training.cnn_task:CnnTask",
-        {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02},
+        {"steps": 5_000, "batch": 20, "learning_rate": 1e-2, "weight_decay": 0.02, "clip": 1},
         options=("pooling", "loss"),
+    ),
+    "cnn-mixed": Kind(
+        "lyaviz.networks.mixed:MixedNetwork",
+        "lyaviz.networks.training.mixed_task:MixedTask",
+        {"steps": 80_000, "batch": 20, "learning_rate": 2e-3, "weight_decay": 0.02, "clip": 10},
+        inputs=("flux", "noise", "sigma"),
+        serves="cnn",
     ),
     "posterior": Kind(
         "lyaviz.networks.posterior:PosteriorNetwork",
         "lyaviz.networks.training.posterior_task:PosteriorTask",
-        {"steps": 30_000, "batch": 64, "learning_rate": 4e-3, "weight_decay": 0.02},
+        {"steps": 30_000, "batch": 64, "learning_rate": 4e-3, "weight_decay": 0.02, "clip": 1},
         inputs=("flux", "noise", "sigma"),
         targets=("tau", "flux"),
         takes_gaps=True,

@@ -45,9 +45,8 @@ def load(source: "PathLike | bytes | Network", name: str | None = None) -> "Netw
         network.load_state_dict({key: torch.tensor(values) for key, values in arrays.items()})
     except RuntimeError:
         raise Refused(f"{header['source']} does not fit a lyaviz network") from None
-    network.history, network.source, network.name = (
-        header[key] for key in ("history", "source", "name")
-    )
+    network.history, network.source = header["history"], header["source"]
+    network.name = f"weights from {header['name']}"
     return network.requires_grad_(False)
 
 

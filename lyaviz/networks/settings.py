@@ -43,7 +43,7 @@ class Settings:
     optimizer: str = "muon"
     """"adam" couples the weight decay, as Deep Forest's code does; "adamw" follows its text."""
     schedule: str = "decay"
-    clip: float = 1.0
+    clip: Any = None
     """The largest gradient norm, or 0 for none."""
     taper: bool = True
     """`cnn` only: weights far from the target pixel start smaller and learn more slowly."""

@@ -12,4 +12,4 @@ from .gallery import scores as scores
 from .gallery import sightline as sightline
 from .gallery import tau as tau
 from .gallery import unfolded as unfolded
-from .render.static import save as save
+from .render.paper import save as save

@@ -4,13 +4,13 @@ A function builds a `Chart` from named layers, which takes microseconds:
 
     Chart({"truth": line(x, tau, label="true τ"), "limit": rule(y=2)}, xlabel="km/s", ylabel="τ")
 
-`lyaviz.plot.static.holoviews(chart)` turns it into a HoloViews object, and `lyaviz.ui.ChartPane`
+`lyaviz.plot.render.static.holoviews` turns it into a HoloViews object, and `lyaviz.ui.ChartPane`
 shows it in a page, where a later chart with the same layer names changes only the data.
 Every layer takes the style keywords of `Layer`.
 """
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,17 @@ class Chart:
             if name in COLUMNS[axis]
         ]
         return padded(np.concatenate([np.empty(0), *columns]), log)
+
+
+Zoom = Mapping[str, Limits]
+"""A viewer's limits for a stack of charts: "x" for all of them, and "y0", "y1"… for each."""
+
+
+def zoomed(charts: Sequence[Chart], zoom: Zoom) -> list[Chart]:
+    return [
+        replace(chart, xlim=zoom.get("x", chart.xlim), ylim=zoom.get(f"y{row}", chart.ylim))
+        for row, chart in enumerate(charts)
+    ]
 
 
 def padded(values: ArrayLike, log: bool = False, margin: float = 0.05) -> Limits:

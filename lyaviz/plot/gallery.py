@@ -18,6 +18,7 @@ from lyaviz.analysis import scores as measures
 from lyaviz.analysis.scores import checked_truth
 from lyaviz.plot.figures import along, learning, statistics, unfolding
 from lyaviz.plot.render.static import holoviews
+from lyaviz.plot.style import label_of
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.unfolding import emd
 
@@ -67,8 +68,9 @@ def influence(
     spectra: Spectra, pixel: int, row: int = 0, unit: str = "Mpc/h", method: str = "posterior"
 ) -> hv.Overlay:
     """How a network's τ at `pixel` responds to the flux in every pixel."""
-    one = _along(spectra, (), row, unit)
-    return holoviews(one.influence({method: methods.influence(one.spectra, method, pixel)}, pixel))
+    one = _along(spectra, (), row, unit).spectra
+    charts = along.Sightline(one, [methods.reconstruct(one, method)], unit)
+    return holoviews(charts.influence({method: methods.influence(one, method, pixel)}, pixel))
 
 
 def scatter(results: Results, truth: Any, log: bool = False) -> hv.Overlay | hv.Layout:
@@ -98,12 +100,12 @@ def histogram(results: Results, truth: Any = None) -> hv.Overlay:
     shares = {result.method: statistics.tau_shares(result.tau, result.mask) for result in listed}
     if true is not None:
         true = statistics.tau_shares(true, listed[0].mask if listed else np.isnan(true))
-    return _alone(statistics.histogram(shares, true))
+    return _alone(statistics.histogram(shares, true, {each.method: each.note for each in listed}))
 
 
 def calibration(result: Reconstruction, truth: Any) -> hv.Overlay:
     """Claimed against actual coverage of the error bands, split by estimated τ."""
-    return _alone(statistics.calibration(measures.calibration(result, truth), result.method))
+    return _alone(statistics.calibration(measures.calibration(result, truth), label_of(result)))
 
 
 def flux_power(spectra: Spectra, result: Reconstruction | None = None) -> hv.Overlay:

@@ -17,13 +17,19 @@ FAINT = "#98a1b0"  # guides, such as a 1:1 line
 FONT = "system-ui, sans-serif"
 
 
-def colour_of(result: Reconstruction) -> str:
-    return METHODS[result.method].colour if result.method in METHODS else PURPLE
+def colour_of(method: str) -> str:
+    return METHODS[method].colour if method in METHODS else PURPLE
 
 
-def name_of(method: str) -> str:
-    """A short name for a title or a table, which never hides that a method reads the answer."""
-    return f"{method} (uses true τ)" if method in METHODS and METHODS[method].uses_truth else method
+def name_of(method: str, note: str = "") -> str:
+    """A method in plain words, with its result's note. It never hides that one reads the answer."""
+    if entry := METHODS.get(method):
+        method, note = entry.title or method, note or "uses true τ" * entry.uses_truth
+    return f"{method} ({note})" if note else method
+
+
+def label_of(result: Reconstruction) -> str:
+    return name_of(result.method, result.note)
 
 
 def ramp(colour: str, steps: int = 64) -> list[str]:

@@ -57,9 +57,7 @@ class Window:
                 f"lyaviz serves lies at {low:.0f}–{high:.0f} Å"
             )
         if (stated := raw.z_qso if given is None else given) is None:
-            raise Refused(
-                "the quasar's redshift is needed: give z_qso (--z-qso), or a catalog that lists it"
-            )
+            raise Refused("the quasar's redshift is needed", "z_qso", "catalog")
         z = float(stated)
         if not 0 < z < _HIGHEST_Z:
             raise Refused(f"a redshift of {z:g} is impossible for a quasar")

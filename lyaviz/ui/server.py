@@ -4,23 +4,28 @@ import errno
 import gc
 import socket
 from collections.abc import Sequence
-from pathlib import Path
+from importlib import import_module
 from typing import Any
 
 import panel as pn
 from tornado.web import RedirectHandler
 
-import lyaviz
-from lyaviz.ui.explorer.dashboard import app
+from lyaviz._utils.checks import Refused
+from lyaviz.ui.explorer.dashboard import app as explorer_app
 from lyaviz.ui.explorer.state import State
+from lyaviz.ui.kit.address import requested
+from lyaviz.ui.kit.page import APPS
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 
 
-def apps_folder() -> Path:
-    """Inside the package when it is installed from a wheel, and beside it in a checkout."""
-    package = Path(lyaviz.__file__).parent
-    return package / "apps" if (package / "apps").is_dir() else package.parent / "apps"
+def app(home: str, data: Any = None, weights: Any = None) -> pn.Template:
+    """One visitor's page: `home`, or the app that its URL names, so that any one reaches all."""
+    name = requested().get("app")
+    name = name if name in APPS else home
+    if name == "explorer":
+        return explorer_app(data, weights=weights)
+    return import_module(f"lyaviz.ui.{name}").app()  # The other apps load when first visited.
 
 
 def origins(address: str, port: int, more: Sequence[str] = ()) -> list[str]:
@@ -36,9 +41,8 @@ def serve(
 ) -> None:
     """Serve until interrupted. Every visitor's explorer opens on `data`, with `weights`."""
     if not 0 < port < 2**16:
-        raise ValueError(f"the port must lie between 1 and 65535, not {port}")
-    apps: dict[str, Any] = {script.stem: str(script) for script in apps_folder().glob("[a-z]*.py")}
-    apps["explorer"] = lambda: app(data, weights=weights)
+        raise Refused(f"the port must lie between 1 and 65535, not {port}")
+    apps: dict[str, Any] = {name: lambda name=name: app(name, data, weights) for name in APPS}
     try:
         server = pn.serve(
             apps,
@@ -52,7 +56,7 @@ def serve(
         )
     except OSError as error:
         advice = ": choose another with --port" * (error.errno == errno.EADDRINUSE)
-        raise ValueError(f"cannot listen on {address}:{port} ({error.strerror}){advice}") from None
+        raise Refused(f"cannot listen on {address}:{port} ({error.strerror}){advice}") from None
     _warm_up()
     host = socket.gethostname() if address == "0.0.0.0" else address
     print(f"lyaviz is at http://{host}:{port}/explorer (Ctrl+C stops it)", flush=True)

@@ -1,7 +1,7 @@
 import socket
 from urllib.request import urlopen
 
-import panel.models.file_dropper  # noqa: F401  (a client must know every model in the page)
+import panel.models.esm  # noqa: F401  (a client must know every model in the page)
 import psutil
 from bokeh.client import pull_session
 from bokeh.models import Div
@@ -18,7 +18,7 @@ def test_it_serves_the_apps_and_the_file_on_loopback_only(tmp_path):
         sockets = psutil.Process(server.pid).net_connections()
         assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} <= {"127.0.0.1", "::1"}
         with urlopen(server.url) as page:
-            assert page.url.endswith("/explorer") and b'href="unfolding"' in page.read()
+            assert page.url.endswith("/explorer") and b'href="?app=unfolding"' in page.read()
         with pull_session(url=page.url, io_loop=IOLoop(make_current=False)) as session:
             assert any("box.npz" in pane.text for pane in session.document.select({"type": Div}))
         assert "Traceback" not in server.log()

@@ -49,10 +49,14 @@ def test_flat_flux_gives_a_finite_result_or_a_reason(spectra, level):
             assert (result.tau.mean() > 2) == (level == 0)
 
 
-def test_cnn_uses_the_nearest_weights_and_says_so(spectra):
-    assert lyaviz.reconstruct(spectra, "cnn").note == ""
-    cleaner = lyaviz.observe(lyaviz.simulate(2), snr=20, sigma=3)
-    assert lyaviz.reconstruct(cleaner, "cnn").label == "cnn (trained at S/N 10, σ = 6)"
+def test_cnn_says_what_it_was_trained_at_only_beyond_its_range(spectra):
+    def label(snr, sigma):
+        return lyaviz.reconstruct(
+            lyaviz.observe(lyaviz.simulate(2), snr=snr, sigma=sigma), "cnn"
+        ).label
+
+    assert label(5, 6) == label(20, 3) == "cnn"
+    assert label(200, 14) == "cnn (trained at S/N 50, σ = 12)"
 
 
 @pytest.mark.parametrize("method", ["cnn", "curve-fit"])

@@ -21,9 +21,11 @@ def results(spectra):
 
 def test_a_figure_holds_the_numbers_and_labels_the_oracle(spectra, results):
     curves = {each.label: each for each in plot.tau(spectra, results, row=2, unit="km/s")}
-    np.testing.assert_array_equal(curves["posterior"].dimension_values(1), results[1].tau[2])
+    np.testing.assert_array_equal(
+        curves["Network with bands"].dimension_values(1), results[1].tau[2]
+    )
     np.testing.assert_array_equal(curves["true τ"].dimension_values(1), spectra.truth[2])
-    assert "curve-fit-oracle (uses true τ)" in curves
+    assert "Oracle fit (uses true τ)" in curves
 
 
 def test_figures_compose_and_draw_in_both_backends(spectra, results):

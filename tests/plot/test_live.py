@@ -6,6 +6,7 @@ from bokeh.models import LogScale
 
 from lyaviz.plot.chart import Chart, image, line
 from lyaviz.plot.render.live import LiveFigure
+from lyaviz.ui import ChartPane
 
 X = np.arange(5)
 
@@ -30,13 +31,16 @@ def test_only_the_column_that_changed_is_sent(figure):
     assert figure.plots[0].renderers["moving"].data_source.data["y"].tolist() == [0, 2, 4, 6, 8]
 
 
-def test_zoom_outlasts_new_data_and_a_new_scale_but_not_a_new_subject(figure):
+def test_zoom_outlasts_new_data_and_a_new_scale_but_not_a_new_subject():
+    pane = ChartPane(chart())
+    pane.get_root(Document())
+    (figure,) = pane.figures.values()
     figure.plots[0].model.x_range.update(start=1, end=2)
-    figure.show([chart(3, logy=True)])
+    pane.object = chart(3, logy=True)
     assert isinstance(figure.plots[0].model.y_scale, LogScale)
-    assert figure.plots[0].limits()["xlim"] == (1, 2)
-    figure.show([chart(3, subject="another", xlim=(0, 4))])
-    assert figure.plots[0].limits()["xlim"] == (0, 4)
+    assert (figure.zoom, pane.zoom) == ({"x": (1, 2)}, "x:1:2")
+    pane.object = chart(3, subject="another", xlim=(0, 4))
+    assert (figure.plots[0].model.x_range.end, pane.zoom) == (4, "")
 
 
 def test_layers_come_and_go_in_order(figure):

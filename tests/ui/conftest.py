@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -17,10 +18,13 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server():
-    """Every app under `panel serve`: `server.url + "/explorer"`. It must log no traceback."""
-    with driver.panel_serve(*sorted(driver.APPS.glob("[a-z]*.py"))) as process:
+    """The README's command, whose explorer leads to every app. It must log no traceback."""
+    with driver.panel_serve(driver.APPS / "explorer.py") as process:
         yield process
-        assert "Traceback" not in process.log(), process.log()
+        raised = re.findall(r"^Traceback.*\n(?: .*\n)+(.*)", process.log(), re.MULTILINE)
+        # Tornado reports a page that closes while something is being sent to it.
+        faults = [line for line in raised if not re.search("(Stream|WebSocket)ClosedError", line)]
+        assert faults == [], process.log()
 
 
 @pytest.fixture
@@ -32,7 +36,9 @@ def visit(browser, request):
     pages = []
 
     def open_page(where, **options):
-        url = where if "://" in where else f"{request.getfixturevalue('server').url}/{where}"
+        url = where
+        if "://" not in where:
+            url = f"{request.getfixturevalue('server').url}/explorer?app={where.replace('?', '&')}"
         pages.append(driver.visit(browser, url, **options))
         return pages[-1]
 

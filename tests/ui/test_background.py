@@ -33,7 +33,7 @@ def test_superseded_jobs_stop_or_never_start():
     assert ran == [49]
 
 
-def test_a_refusal_is_delivered_in_place_of_a_value():
+def test_an_error_is_delivered_in_place_of_a_value():
     delivered = []
     Latest(delivered.append).request(lambda: int("x"))
     assert isinstance(delivered[0], ValueError)

@@ -1,62 +1,36 @@
 """The explorer as a visitor meets it. A visit is slow, so each test does several things."""
 
 import io
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
 from matplotlib.image import imread
 
 import lyaviz
+from lyaviz.methods import METHODS
 from lyaviz.mocks.quasar import simulate_quasar
 from lyaviz.ui import State
 from tests import browser as driver
 from tests.browser import handle, layer, plots, until
-
-
-def shows(page, state, method="posterior"):
-    drawn, expected = layer(page, method) or [], state.results[method].tau[0]
-    return len(drawn) == len(expected) and np.allclose(drawn, expected, rtol=1e-3, atol=1e-4)
-
-
-def plot_box(page, name):
-    """Where the plot that has a layer called `name` lies."""
-    has = f"view.model.renderers.some((r) => r.name == {name!r})"
-    return next(filter(None, plots(page, f"{has} && view.el.getBoundingClientRect().toJSON()")))
-
-
-def x_range(page):
-    has = "view.model.renderers.some((r) => r.name == 'high')"
-    return next(
-        filter(None, plots(page, f"{has} && [view.model.x_range.start, view.model.x_range.end]"))
-    )
-
-
-def zoom_in(page):
-    box, whole = plot_box(page, "high"), x_range(page)
-    page.mouse.move(box["x"] + 300, box["y"] + 120)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 600, box["y"] + 150, steps=3)
-    page.mouse.up()
-    return until(page, lambda: x_range(page) != whole and x_range(page))
-
-
-def upload(page, path, content):
-    path.write_bytes(content)
-    page.locator("input[type=file]").set_input_files(path)
-
-
-def download(page, label):
-    page.locator("select", has_text="Handout").select_option(label=label)
-    with page.expect_download() as arriving:
-        page.get_by_role("button", name="Save").click()
-    return arriving.value
+from tests.ui.visiting import (
+    download,
+    plot_box,
+    row,
+    shows,
+    type_in,
+    upload,
+    x_range,
+    zoom_in,
+)
 
 
 def test_a_held_key_ends_on_its_last_value_and_the_url_restores_it(visit):
-    page = visit("explorer?sightline=7&sigma=4&seed=oops", plots=7)
+    page = visit("explorer?sightline=7&sigma=4&seed=oops&z=9&methods=magic", plots=7)
     assert shows(page, State(sightline=7, sigma=4))
-    page.get_by_text("seed = oops is not valid").wait_for()
+    page.get_by_text("seed = oops, z = 9 and methods = magic are not valid").wait_for()
     scatter = layer(page, "median")
 
     handle(page, "S/N").focus()
@@ -65,7 +39,7 @@ def test_a_held_key_ends_on_its_last_value_and_the_url_restores_it(visit):
     until(page, lambda: "snr=20" in page.url and layer(page, "median") != scatter)
     last = State(sightline=7, sigma=4, snr=20)
     assert shows(page, last)
-    page.get_by_text("cnn (trained at S/N 10, σ = 6)").wait_for()
+    assert shows(page, last, "cnn") and page.get_by_text("trained at").count() == 0
     assert shows(visit(page.url, plots=4), last)
 
 
@@ -75,7 +49,21 @@ def test_zoom_stays_until_the_sightline_changes(visit):
     handle(page, "S/N").press("ArrowLeft")
     page.get_by_role("button", name="log τ").click()
     until(page, lambda: "log_tau=True" in page.url and shows(page, State(snr=4.5)))
-    assert x_range(page) == zoomed
+    assert x_range(page) == pytest.approx(zoomed)
+    page.get_by_role("button", name="light and dark").click()
+    page.goto(page.url + "&theme=dark")
+    page.get_by_role("button", name="light and dark").click()
+    page.reload()
+    driver.wait_for_plots(page, 8)
+    assert x_range(page) == pytest.approx(zoomed)
+    assert page.locator("html").get_attribute("data-theme") == "light"
+
+    box = plot_box(page, "high")
+    page.mouse.dblclick(box["x"] + 200, box["y"] + 100)
+    until(page, lambda: x_range(page) == whole and "zoom" not in page.url)
+    page.wait_for_timeout(700)
+    assert "panel=scatter" in page.url
+    zoom_in(page)
     page.get_by_role("button", name="›").click()
     until(page, lambda: x_range(page) == whole and shows(page, State(snr=4.5, sightline=1)))
 
@@ -112,7 +100,7 @@ def test_log_axes_draw_negative_tau_and_empty_bins(visit):
 def test_an_upload_of_25_mb_reaches_only_its_own_visitor(visit, tmp_path):
     page, other = visit("explorer", plots=4), visit("explorer", plots=4)
     upload(page, tmp_path / "<b>notes.csv", b"nothing, here\n")
-    page.get_by_text("<b>notes.csv:").wait_for()
+    row(page, "<b>notes.csv").get_by_text("no rows of numbers").wait_for()
 
     lines = lyaviz.simulate(4, seed=5)
     np.savez(
@@ -132,12 +120,17 @@ def test_a_raw_spectrum_is_corrected_by_hand_and_saved(visit, tmp_path):
     table = pd.DataFrame({"wavelength": raw.wavelength, "flux": raw.flux, "error": raw.noise})
     page = visit("explorer", plots=4)
     upload(page, tmp_path / "quasar.csv", table.to_csv(index=False).encode("utf-16"))
-    page.get_by_text("redshift", exact=False).and_(page.get_by_role("status")).first.wait_for()
+    page.get_by_text("type it under “Quasar redshift”").first.wait_for()
     assert until(page, lambda: layer(page, "raw"))
     page.locator(".bk-active", has_text="Raw spectrum").wait_for()
 
-    page.get_by_placeholder("as in the file").fill("3")
-    page.keyboard.press("Enter")
+    type_in(page, "as in the file", "three")
+    page.get_by_text("Quasar redshift must be a number, not 'three'").wait_for()
+    type_in(page, "as in the file", "3,05")
+    page.get_by_text("quasar at z = 3.050").wait_for()
+    page.get_by_role("button", name="Undo corrections").click()
+    until(page, lambda: page.get_by_placeholder("as in the file").input_value() == "")
+    type_in(page, "as in the file", "3")
     page.get_by_text("quasar at z = 3.000").wait_for()
     until(page, lambda: layer(page, "continuum"))
     box = plot_box(page, "raw")
@@ -162,16 +155,32 @@ def test_a_handout_works_offline(visit, tmp_path):
     zoomed = zoom_in(page)
     download(page, "Handout (HTML)").save_as(tmp_path / "handout.html")
     handout = visit((tmp_path / "handout.html").as_uri(), plots=6)
-    assert x_range(handout) == zoomed
+    assert x_range(handout) == pytest.approx(zoomed)
     assert shows(handout, State(sightline=3))
-    assert layer(handout, "log") is None
+    assert layer(handout, "smoothed-log") is None
 
-    handout.get_by_label("log", exact=True).check()
-    handout.get_by_label("cnn").uncheck()
+    handout.get_by_label("Smoothed log").check()
+    for name in "Neural network", "Log inversion":
+        handout.get_by_label(name).uncheck()
     handle(handout, "S/N").press("ArrowRight")
-    until(handout, lambda: shows(handout, State(sightline=3, snr=7, methods=["log"]), "log"))
+    until(
+        handout,
+        lambda: shows(handout, State(sightline=3, snr=7, methods=["smoothed-log"]), "smoothed-log"),
+    )
     assert layer(handout, "cnn") is None
-    assert x_range(handout) == zoomed
+    for name in "high", "zero":
+        box = plot_box(handout, name)
+        handout.mouse.move(box["x"] + 400, box["y"] + 50, steps=2)
+        listed = handout.locator(".bk-tooltip-row-label")
+        until(
+            handout,
+            lambda listed=listed, name=name: (
+                ("true τ" in str(listed.all_inner_texts())) == (name == "high") and listed.count()
+            ),
+        )
+        assert "Smoothed log" in str(listed.all_inner_texts())
+        assert "Neural network" not in str(listed.all_inner_texts())
+    assert x_range(handout) == pytest.approx(zoomed)
     assert driver.layout_faults(handout) == []
 
 
@@ -181,7 +190,7 @@ def test_every_view_fits_every_screen(visit, theme, query):
     assert (imread(io.BytesIO(page.screenshot()))[..., :3].mean() > 0.5) == (theme == "light")
     if not query:
         driver.wait_for_plots(page, 7)
-        assert plot_box(page, "median")["bottom"] < 900
+        assert page.evaluate("document.documentElement.scrollHeight") <= 900
     page.get_by_role("button", name="Agreement" if query else "Scores").press("Enter")
     page.get_by_text("pure noise" if query else "coverage").first.wait_for()
     for width, height in driver.SIZES.values():
@@ -189,3 +198,62 @@ def test_every_view_fits_every_screen(visit, theme, query):
         until(page, lambda: driver.layout_faults(page) == [], 5)
     page.get_by_role("button", name="light and dark").press("Enter")
     assert (imread(io.BytesIO(page.screenshot()))[..., :3].mean() > 0.5) == (theme == "dark")
+
+
+def test_a_first_visit_explains_itself_and_leads_to_every_app(visit):
+    page = visit("explorer", plots=8)
+    ticked = page.locator("input:checked + *").all_inner_texts()
+    assert ticked == ["Log inversion", "Neural network", "Curve fit", "Network with bands"]
+    assert page.get_by_text("paper-tables").count() == 0
+    page.get_by_role("button", name="redshift").click()
+    until(page, lambda: 2.6 < x_range(page)[0] < 3 < x_range(page)[1] < 3.4)
+
+    page.locator("select", has_text="Realistic survey").select_option(label="Realistic survey")
+    page.get_by_text("Neural network, Curve fit, Oracle fit: needs periodic").wait_for()
+    network = page.locator(".bk-Checkbox", has_text="Neural network").locator("input")
+    assert network.is_disabled() and not network.is_checked()
+    page.locator("select", has_text="Realistic survey").select_option(index=0)
+    until(page, network.is_checked)
+
+    page.get_by_role("link", name="Lesson 1").click()
+    page.get_by_role("heading", name="From gas to forest").wait_for()
+    page.get_by_role("link", name="Unfolding").click()
+    page.get_by_text("Distance to the truth").wait_for()
+
+
+def test_sliders_come_back_exactly_and_typed_numbers_are_checked(visit):
+    page = visit("explorer?panel=scores", plots=6)
+    box = handle(page, "Smoothing").bounding_box()
+    page.mouse.move(x := box["x"] + 8, y := box["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(x + 46, y, steps=4)
+    until(page, lambda: "sigma=8.0&" in page.url and not page.get_by_text("(0.423)").count())
+    page.mouse.move(x, y, steps=4)
+    page.mouse.up()
+    until(page, lambda: "sigma=6.0&" in page.url)
+    page.get_by_text("(0.423)").wait_for()
+
+    type_in(page, "sightline", "300")
+    page.get_by_text("must be a whole number from 0 to 255, not 300").wait_for()
+    until(page, lambda: page.get_by_placeholder("sightline").input_value() == "0")
+    type_in(page, "sightline", "136")
+    until(page, lambda: shows(page, State(sightline=136)))
+    saved = download(page, "τ with its bands (FITS)")
+    name = "lyaviz-mock-136-paper-tables-snr5.0-sigma6-seed0-reconstruction.fits"
+    assert saved.suggested_filename == name
+    assert set(fits.getdata(saved.path())["sightline"]) == {136}
+
+
+def test_six_methods_lie_on_an_even_grid(visit):
+    page = visit(f"explorer?methods={','.join(METHODS)}", size=(1280, 800), plots=10)
+    has = "view.model.renderers.some((r) => r.name == 'median')"
+    scatters = f"{has} && view.el.getBoundingClientRect().toJSON()"
+
+    def rows():
+        boxes = list(filter(None, plots(page, scatters)))
+        even = np.ptp([box["width"] for box in boxes]) < 2
+        return even and sorted(Counter(round(box["bottom"]) for box in boxes).values())
+
+    until(page, lambda: rows() == [6])
+    page.set_viewport_size({"width": 1000, "height": 800})
+    until(page, lambda: rows() == [3, 3])

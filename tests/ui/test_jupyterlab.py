@@ -8,7 +8,7 @@ import pytest
 
 from lyaviz.ui import State
 from tests import browser as driver
-from tests.browser import handle, plots, until
+from tests.browser import handle, layer, plots, until
 
 CELLS = [
     "import lyaviz\nlyaviz.ui.extension()",
@@ -22,9 +22,9 @@ CELLS = [
 
 
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
-    """The URL of a notebook of `CELLS`."""
-    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
+def lab(tmp_path, monkeypatch, request):
+    """The URL of a notebook of `CELLS`, or of those that the test gives."""
+    cells = [nbformat.v4.new_code_cell(source) for source in getattr(request, "param", CELLS)]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "a.ipynb")
     for folder in "CONFIG", "DATA", "RUNTIME":
@@ -82,3 +82,48 @@ def test_a_dragged_slider_and_a_cell_both_move_every_view_of_a_state(lab, visit,
     run_next(page)
     until(page, lambda: shown(page, 10, 10, 10, 2.5))
     assert page.locator(".bk-slider-title", has_text="S/N: 10").count() == 2
+
+
+RUN_ALL = [
+    CELLS[0],
+    "explorer = lyaviz.ui.Explorer()\nexplorer",
+    "for explorer.snr in 2, 20, 3, 10: explorer.scores",
+    "lyaviz.ui.ScorePanel(explorer)",
+    "lyaviz.ui.Unfolding()",
+    "lyaviz.ui.Lessons(2)",
+]
+_BRIGHTNESS = (
+    "(e) => getComputedStyle(e).color.match(/\\d+/g).slice(0, 3).reduce((a, b) => +a + +b) / 3"
+)
+
+
+@pytest.mark.parametrize("lab", [RUN_ALL], indirect=True, ids=["run all"])
+def test_run_all_leaves_nothing_stale_and_the_saved_notebook_holds_its_charts(
+    lab, visit, monkeypatch
+):
+    def complete(page):
+        page.get_by_text("Distance to the truth").wait_for(timeout=90_000)
+        page.get_by_text("of fluxes are negative").wait_for(timeout=90_000)
+        page.get_by_text("(0.330)").wait_for()
+        assert until(page, lambda: layer(page, "median") and layer(page, "ibu"))
+        assert (
+            page.locator("[aria-busy=true]").count() == page.get_by_text("Unfolding…").count() == 0
+        )
+
+    monkeypatch.setattr(driver, "wait_for_plots", lambda *_: None)
+    page = visit(lab, size=(1440, 3600))
+    page.get_by_text("| Idle").wait_for(timeout=60_000)
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    complete(page)
+    until(page, lambda: shown(page, 10))
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+
+    page.evaluate(
+        "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
+    )
+    for words in ".bk-slider-title", ".bk-Checkbox label", "h1:has-text('Why')", ".bk-btn":
+        until(page, lambda words=words: page.locator(words).first.evaluate(_BRIGHTNESS) > 150)
+
+    page.evaluate("jupyterapp.commands.execute('notebook:shutdown-kernel')")
+    page.reload()
+    complete(page)

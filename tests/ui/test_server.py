@@ -12,6 +12,7 @@ from tornado.ioloop import IOLoop
 
 from lyaviz.ui import server
 from lyaviz.ui.explorer import dashboard as explorer
+from lyaviz.ui.explorer import links
 from lyaviz.ui.explorer.controls import SNR_RUNGS
 
 
@@ -19,7 +20,7 @@ from lyaviz.ui.explorer.controls import SNR_RUNGS
 def served(monkeypatch):
     """The explorer's URL on a server in this process, and every Explorer that is still alive."""
     alive, started = weakref.WeakSet(), []
-    monkeypatch.setattr(explorer, "restore", lambda state, query: alive.add(state))
+    monkeypatch.setattr(links, "restore", lambda state, query: alive.add(state))
 
     def run():
         asyncio.set_event_loop(asyncio.new_event_loop())
@@ -70,7 +71,3 @@ def test_only_this_computer_is_a_trusted_origin_by_default():
     room = server.origins("192.0.2.7", 80, ["class.example"])
     assert {"192.0.2.7:80", "class.example:80", "class.example"} <= set(room)
     assert "*" not in room
-
-
-def test_every_app_is_found():
-    assert {"explorer", "unfolding"} <= {path.stem for path in server.apps_folder().glob("*.py")}

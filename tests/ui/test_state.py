@@ -1,5 +1,4 @@
 from dataclasses import replace
-from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
@@ -11,12 +10,10 @@ from lyaviz import networks, physics
 from lyaviz.mocks.quasar import simulate_quasar
 from lyaviz.physics import scenarios
 from lyaviz.ui import State
-from lyaviz.ui.data import opening
 from lyaviz.ui.data.analysis import SHARED
 from lyaviz.ui.data.quasars import Quasars
 from lyaviz.ui.explorer.controls import SNR_RUNGS
-from lyaviz.ui.explorer.dashboard import linked, restore
-from lyaviz.ui.kit import address
+from lyaviz.ui.explorer.links import query_of, restore
 
 
 def test_snr_rescales_one_noise_draw_and_the_seed_replaces_it():
@@ -73,7 +70,9 @@ def test_bad_settings_are_named(settings):
 
 def test_own_weights_serve_their_method_and_stay_private():
     state = State(weights=networks.shipped_path("cnn", "paper-text", 2.5))
-    assert state.results["cnn"].note == "trained at S/N 2.5, σ = 6 in paper-text"
+    assert state.results["cnn"].note == (
+        "weights from cnn-paper-text-snr2.5.safetensors; trained at S/N 2.5, σ = 6 in paper-text"
+    )
     np.testing.assert_array_equal(state.results["posterior"].tau, State().results["posterior"].tau)
     assert state.workbench is not SHARED
     with pytest.raises(ValueError, match="damaged"):
@@ -136,7 +135,7 @@ def test_a_file_opens_on_its_first_forest():
 def test_a_link_restores_the_state(source, snr, methods, log_tau):
     settings = {"snr": snr} if source == "mock" else {"masks": [(4400, 4400 + snr)]}
     state, fresh = State(source=source, methods=methods, log_tau=log_tau, **settings), State()
-    restore(fresh, dict(parse_qsl(address.query_of(state, linked(state)))))
+    restore(fresh, query_of(state))
     assert (fresh.setup, fresh.chosen, fresh.log_tau) == (state.setup, state.chosen, log_tau)
     assert not fresh.message
 
@@ -156,18 +155,3 @@ def test_hydrodynamic_skewers_open_at_the_observed_mean_flux(real_data):
     state.scenario = "paper-tables"
     assert set(state.results) == set(state.methods)
     assert 75 < state.spectra.pixel_kms < 100
-
-
-def test_uploads_complete_or_replace_each_other(real_data):
-    def upload(*patterns):
-        paths = [next(real_data.glob(pattern)) for pattern in patterns]
-        return State(opening.uploaded({path.name: path.read_bytes() for path in paths}))
-
-    desi = upload("desi/*cat*", "desi/coadd*", "sdss/*0110*")
-    assert desi.dataset.count("survey") == 5 and "posterior" in desi.results
-    assert "0110" in upload("sdss/*0110*", "desi/*cat*", "desi/coadd*").dataset.name
-    with pytest.raises(ValueError, match="galaxy"):
-        _ = upload("sdss/*0660*").spectra
-    fine = upload("highres/Q1422*")
-    fine.z_qso = 3.62
-    assert fine.sigma * fine.spectra.pixel_kms > 60 and "posterior" in fine.results

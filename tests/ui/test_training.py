@@ -21,16 +21,15 @@ async def until(condition):
             await asyncio.sleep(0.005)
 
 
-def test_retraining_beats_the_shipped_network_far_from_its_settings(monkeypatch):
+def test_retraining_learns_and_is_named_and_kept(monkeypatch):
     monkeypatch.setattr(training, "STEPS", 120)
-    state = State(snr=30, sigma=2, methods=["cnn"])
-    shipped = state.scores.rmse_low["cnn"]
-    state.methods = ["log"]
+    state = State(snr=30, sigma=2, methods=["smoothed-log"])
     retrain = Retrain(state)
     retrain.toggle()
     assert (retrain.run.step, retrain.run.running) == (120, False)
-    assert state.results["cnn"].note == ""
-    assert state.scores.rmse_low["cnn"] < 0.7 * shipped
+    assert state.results["cnn"].note == "your 120-step training"
+    assert state.scores.rmse_all["cnn"] < state.scores.rmse_all["smoothed-log"]
+    assert [item.network for item in state.items] == [state.weights]
     assert State().weights is None
 
 

@@ -32,7 +32,7 @@ def _reader(stream: IO[bytes], name: str) -> Callable[[IO[bytes], Source], Found
     return sherwood.read if re.fullmatch(r"(tau|los).*_n\d+_z[\d.]+dat(\.gz)?", name) else None
 
 
-def holds_sightlines(source: PathLike | Uploads) -> bool:
+def holds_sightlines(source: PathLike | Uploads | Source) -> bool:
     """Whether a file is one for `read_sightlines`, rather than for `read_spectra`."""
     first = Source.all_of(source)[0]
     with first.open() as stream:
@@ -44,7 +44,7 @@ def holds_sightlines(source: PathLike | Uploads) -> bool:
 
 
 def read_sightlines(
-    source: PathLike | Uploads,
+    source: PathLike | Uploads | Source,
     *,
     pixels: int | None = None,
     mean_flux: float | str | None = None,
@@ -73,7 +73,7 @@ def read_sightlines(
         if z is not None:
             fields["z"] = z
         if missing := [name for name in ("pixel_kms", "z") if name not in fields]:
-            raise Refused(f"it does not say its {' or '.join(missing)}: give them yourself")
+            raise Refused(f"it does not say its {' or '.join(missing)}", *missing)
         lines = Sightlines(**fields)
     if mean_flux is not None:
         lines = rescale(lines, mean_flux)

@@ -11,57 +11,31 @@ from typing import Any
 import numpy as np
 from astropy.io import fits
 
+from lyaviz._utils import scatter
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io import fitsfile, names
+from lyaviz.io import fitsfile, names, pairs
 from lyaviz.io.columns import Columns
 from lyaviz.io.source import Source
 from lyaviz.io.wavelengths import Axis
 from lyaviz.records import Note
 from lyaviz.records.raw import Raw
 
-# How the name of a flux file ends, and then that of its error file.
-_PAIRS = [
-    *[("F", "E"), ("f", "e"), ("F", "sig")],
-    *[("flux", ending) for ending in ("err", "error", "sig", "sigma", "noise", "ivar", "var")],
-    *[("", f"{mark}{ending}") for mark in "_.-" for ending in ("err", "error", "sig", "e")],
-]
-
-
-def _partner(source: Source, pairs: list[tuple[str, str]]) -> Source | None:
-    stem, suffix = source.stem, source.name.removeprefix(source.stem)
-    for mine, other in pairs:
-        if stem.endswith(mine) and (
-            it := source.neighbour(stem.removesuffix(mine) + other + suffix)
-        ):
-            return it
-    return None
-
-
-def flux_file(source: Source) -> Source | None:
-    """The flux file beside `source`, if `source` is named as its error file."""
-    is_fits = re.search(r"(?i)\.fi?ts?(\.\w+)?$", source.name)
-    return _partner(source, [(error, flux) for flux, error in _PAIRS]) if is_fits else None
-
-
-def _images(hdus: fits.HDUList) -> list[Any]:
-    return [hdu for hdu in hdus if hdu.is_image and hdu.shape]
-
 
 def recognises(hdus: fits.HDUList) -> bool:
-    return bool(_images(hdus))
+    return bool(fitsfile.images(hdus))
 
 
 def read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
-    if len(_images(hdus)) == 1 and (partner := flux_file(source)):
+    if len(fitsfile.images(hdus)) == 1 and (partner := pairs.flux_file(source)):
         with partner.open() as stream, fitsfile.opened(stream) as flux_hdus:
             return _read(flux_hdus, partner, axis)
-    if len(_images(hdus)) == 1 and re.search(r"[_.-](n?E|e|err(or)?|sig(ma)?)$", source.stem):
-        raise Refused("by its name this is an error array: give its flux file along with it")
+    if pairs.is_orphan(source):
+        raise Refused("this is an error array, and no flux file beside it fits it")
     return _read(hdus, source, axis)
 
 
 def _read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
-    images = _images(hdus)
+    images = fitsfile.images(hdus)
     named = {names.role(hdu.name): hdu for hdu in reversed(images)}
     flux = named.get("flux", images[0])
     found = {role: hdu for role, hdu in named.items() if role and hdu is not flux} | {"flux": flux}
@@ -80,13 +54,9 @@ def _read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
                 header, values["flux"].shape[-1]
             )
     notes: tuple[Note, ...] = ()
-    if not values.keys() & set(names.NOISE) and (partner := _partner(source, _PAIRS)):
-        role = {"ivar": "ivar", "var": "variance"}.get(
-            re.split(r"[\W_]", partner.stem)[-1], "error"
-        )
-        with partner.open() as stream, fitsfile.opened(stream) as error_hdus:
-            values[role] = np.squeeze(_images(error_hdus)[0].data).copy()
-        notes = (Note("noise_file", file=partner.name),)
+    if not values.keys() & set(names.NOISE) and (errors := pairs.error_file(source)):
+        values[next(iter(scatter.readings(values["flux"], errors.values)), "error")] = errors.values
+        notes = (Note("noise_file", file=errors.source.name),)
     return Columns(values, units, header, notes).spectra(source.stem, axis)
 
 

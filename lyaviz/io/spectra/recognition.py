@@ -8,8 +8,9 @@ from typing import IO, Any
 from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import PathLike
 from lyaviz.io import catalog as catalogs
-from lyaviz.io import delimited, fitsfile
+from lyaviz.io import delimited, fitsfile, pairs
 from lyaviz.io.simulations import nyx
+from lyaviz.io.simulations.recognition import holds_sightlines
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
 from lyaviz.io.spectra import desi, images, lyacolore, objects, picca, saved, sdss, tables, text
 from lyaviz.io.wavelengths import Axis
@@ -32,9 +33,12 @@ def read_raw(
     elif isinstance(source, str | os.PathLike | Source) or _is_upload(source):
         file = _main_file(Source.all_of(source))
         with file.open() as stream:
-            raws = _read(stream, file, axis, find_catalog=catalog is None)
+            raws = _read(stream, file, axis, find_catalog=catalog is None and not file.uploads)
             if not raws:
                 raise Refused("it holds no spectra")
+        for other in file.neighbours() if file.uploads and catalog is None else ():
+            if role_of(other) == "catalog":
+                raws = catalogs.joined(raws, other, file)
     else:
         raws = objects.as_columns(source).spectra("spectrum", axis)
     if catalog is not None:
@@ -51,11 +55,26 @@ def _is_upload(source: Any) -> bool:
     return isinstance(source, Mapping) and all(isinstance(v, bytes) for v in source.values())
 
 
+def role_of(source: Source) -> str:
+    """From a file's content: "weights", "simulation", "catalog", "error", or else "spectrum"."""
+    with source.open() as stream:
+        start = first_bytes(stream)
+        if start[4:9] == b"\0\0\0\0{":  # safetensors: the length of a JSON header, then that
+            return "weights"
+        if holds_sightlines(source):
+            return "simulation"
+        if not start.startswith(FITS_MAGIC):
+            return "catalog" if catalogs.heads_catalog(stream) else "spectrum"
+        with fitsfile.opened(stream) as hdus:
+            if not any(reader.recognises(hdus) for reader in _FITS_FORMATS):
+                found = map(fitsfile.column_names, fitsfile.tables(hdus))
+                return "catalog" if any(map(catalogs.is_catalog, found)) else "spectrum"
+    return "error" if pairs.flux_file(source) or pairs.is_orphan(source) else "spectrum"
+
+
 def _main_file(files: list[Source]) -> Source:
     """Of files uploaded together, the one that is not a catalogue or an error array."""
-    mains = [f for f in files if not catalogs.has_usual_name(f) and not images.flux_file(f)]
-    if len(mains) > 1:
-        mains = [f for f in mains if f.name.startswith("coadd")] or mains
+    mains = [file for file in files if len(files) == 1 or role_of(file) == "spectrum"]
     if len(mains) > 1:
         raise Refused("give one spectrum file at a time, with its error file or catalogue")
     return (mains or files)[0]

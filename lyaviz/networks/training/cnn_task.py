@@ -8,8 +8,8 @@ from torch.nn.utils import parametrize
 from lyaviz._utils import grid
 from lyaviz.mocks import observe
 from lyaviz.networks import correction
-from lyaviz.networks.cnn import CENTRE, PaperNetwork
-from lyaviz.networks.training.data import MOCK_SEEDS, splits
+from lyaviz.networks.cnn import PaperNetwork, taper
+from lyaviz.networks.training.data import MOCK_SEEDS, splits, thinned
 from lyaviz.physics import HIGH_TAU
 from lyaviz.records import Sightlines, Spectra
 
@@ -22,10 +22,10 @@ class _Taper(nn.Module):
 
     profile: Tensor
 
-    def __init__(self, size: int, sigma: float) -> None:
+    def __init__(self, sigma: float) -> None:
         super().__init__()
-        distance = (torch.arange(size) + 4 - CENTRE) / (6 + 2 * sigma)
-        self.register_buffer("profile", 1 / (1 + distance.abs() ** 3), persistent=False)
+        profile = torch.tensor(taper(sigma), dtype=torch.float32)
+        self.register_buffer("profile", profile, persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
         return weight * self.profile
@@ -36,27 +36,15 @@ class CnnTask:
         self.network, self.settings = network, network.settings
         settings = network.settings
         (self.train,), (validation,) = splits(settings, lines)
-        every = max(1, validation.tau.size // _VALIDATION_PIXELS)
-        self.validation = self._observe(validation[::every], MOCK_SEEDS)
+        self.validation = self._observe(thinned(validation, _VALIDATION_PIXELS), MOCK_SEEDS)
         if settings.loss == "class-weighted":
             classes = np.digitize(grid.smooth(self.train.tau, settings.sigma), _CLASS_EDGES)
             counts = np.bincount(classes.ravel(), minlength=3)
             self.class_weights = classes.size / np.maximum(counts, 1)
         if settings.taper:
-            self._centre()
-            taper = _Taper(network.hidden.in_features, settings.sigma).to(network.device)
-            parametrize.register_parametrization(network.hidden, "weight", taper)
-
-    @torch.no_grad()
-    def _centre(self) -> None:
-        """Start each filter as an average of the flux with its kink at another level."""
-        network = self.network
-        signs = network.conv.weight.new_tensor([1, -1, -1, -1])
-        levels = network.conv.weight.new_tensor([0.3, 1.0, 0.4, 0.1])
-        network.conv.weight.mul_(0.2).add_(0.4 * signs[:, None, None])
-        network.get_parameter("conv.bias").copy_(-2 * signs * levels)
-        network.hidden.weight.mul_(4)
-        network.neck.bias.fill_(0.1)
+            network.centre_filters()
+            tapered = _Taper(settings.sigma).to(network.device)
+            parametrize.register_parametrization(network.hidden, "weight", tapered)
 
     def _observe(self, lines: Sightlines, seed: int) -> Spectra:
         return observe(lines, self.settings.scenario, self.settings.snr, self.settings.sigma, seed)

@@ -18,6 +18,11 @@ def splits(settings: Settings, lines: Sightlines | None) -> tuple[list[Sightline
     return tuple([box.split(part, buffer) for box in boxes] for part in ("train", "validation"))
 
 
+def thinned(lines: Sightlines, pixels: int) -> Sightlines:
+    """Evenly spaced sightlines that hold at least `pixels`, if there are that many."""
+    return lines[:: max(1, lines.tau.size // pixels)]
+
+
 def _mocks(settings: Settings) -> list[Sightlines]:
     seed, scenario = MOCK_SEEDS + settings.seed, settings.scenario
     low, high = scenarios.get(scenario).medium.z_range

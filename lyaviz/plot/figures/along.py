@@ -7,14 +7,18 @@ import numpy as np
 
 from lyaviz import metrics, physics
 from lyaviz._utils.checks import Array
-from lyaviz.methods import METHODS
 from lyaviz.plot.chart import Chart, Layer, Limits, band, line, padded, rule, shading
-from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, name_of
+from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 
-UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å"}
+UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å", "z": "redshift"}
 SATURATED_FLUX = np.exp(-physics.HIGH_TAU)
-_QUANTITIES = {"Mpc/h": "distance", "km/s": "velocity", "Angstrom": "wavelength"}
+_AXES = {
+    "Mpc/h": "distance (h⁻¹ Mpc)",
+    "km/s": "velocity (km/s)",
+    "Angstrom": "wavelength (Å)",
+    "z": "redshift of the absorbing gas",
+}
 
 
 class Sightline:
@@ -30,7 +34,7 @@ class Sightline:
         self.denoiser = next((result for result in results if result.flux is not None), None)
         seen = self.x[~self.mask]
         self._shared = {
-            "xlabel": f"{_QUANTITIES[unit]} ({UNITS[unit]})",
+            "xlabel": _AXES[unit],
             "xlim": padded(seen, margin=0),
             "readout": True,
             **shared,
@@ -46,35 +50,40 @@ class Sightline:
         if self.spectra.clean_flux is not None:
             layers["clean"] = line(self.x, self.spectra.clean_flux[0], label="noise-free flux")
         if result := self.denoiser:
-            layers[f"{result.method}:flux"] = self._curve(result, result.flux[0], "denoised flux")
+            label = f"denoised flux ({result.note})" if result.note else "denoised flux"
+            layers[f"{result.method}:flux"] = self._curve(result, result.flux[0], label)
         room = 0.4  # Fixed for a mock, so that a change of S/N shows as one.
         if self.spectra.truth is None:
             room = max(room, 2.5 * float(np.median(self.spectra.noise[0][~self.mask])))
-        return self._chart(layers, ylabel="flux", ylim=(-room, 1 + room), height=100)
+        return self._chart(layers, ylabel="flux", ylim=(-room, 1 + room), height=130)
 
     def tau(self, log: bool = False) -> Chart:
         layers = {}
         if (truth := self.spectra.truth) is not None:
             layers["truth:area"] = band(self.x, 0, truth[0], alpha=0.2)
         for result in self.results:
-            for level, alpha in ((95, 0.14), (68, 0.26)) if result.distribution else ():
+            for level, alpha in ((95, 0.14), (68, 0.26)) if result.distribution is not None else ():
                 low, high = result.band(level / 100)
-                style = {"colour": colour_of(result), "alpha": alpha, "label": f"{level}% band"}
+                style = {
+                    "colour": colour_of(result.method),
+                    "alpha": alpha,
+                    "label": f"{level}% band",
+                }
                 layers[f"{result.method}:{level}"] = band(self.x, low[0], high[0], **style)
         layers["high"] = rule(y=physics.HIGH_TAU, label=f"τ = {physics.HIGH_TAU:g}")
         if truth is not None:
             layers["truth"] = line(self.x, truth[0], width=2.5, label="true τ")
         for result in self.results:
-            layers[result.method] = self._curve(result, result.tau[0], result.label)
+            layers[result.method] = self._curve(result, result.tau[0], label_of(result))
         limits = self._tau_limits(log)
-        return self._chart(layers, ylabel="optical depth τ", ylim=limits, logy=log, height=205)
+        return self._chart(layers, ylabel="optical depth τ", ylim=limits, logy=log, height=172)
 
     def error(self) -> Chart:
         layers = {"zero": rule(y=0)}
         for result in self.results:
             difference = metrics.fractional_difference(result, self.spectra.truth)[0]
-            layers[f"{result.method}:error"] = self._curve(result, difference, result.label, 1)
-        return self._chart(layers, ylabel="Δτ / τ", ylim=(-1.15, 1.15), height=122)
+            layers[f"{result.method}:error"] = self._curve(result, difference, label_of(result), 1)
+        return self._chart(layers, ylabel="Δτ / τ", ylim=(-1.15, 1.15), height=148)
 
     def residuals(self) -> Chart:
         layers = {"zero": rule(y=[-2, 0, 2])}
@@ -82,13 +91,13 @@ class Sightline:
             label = "(observed − denoised flux) / noise"
             pulls = residuals(self.spectra, result)[0]
             layers[f"{result.method}:residual"] = self._curve(result, pulls, label, 1)
-        return self._chart(layers, ylabel="residual", ylim=(-4.5, 4.5), height=122)
+        return self._chart(layers, ylabel="residual", ylim=(-4.5, 4.5), height=148)
 
     def influence(self, gradients: Mapping[str, Array], pixel: int, height: int = 215) -> Chart:
-        """dτ(pixel)/dF along the sightline, for each network."""
+        """dτ(pixel)/dF along the sightline, for the method of each of the results."""
         layers = {"zero": rule(y=0), "pixel": self.marker(self.x[pixel])}
-        for name, gradient in gradients.items():
-            layers[name] = line(self.x, gradient, colour=METHODS[name].colour, label=name)
+        for result in self.results:
+            layers[result.method] = self._curve(result, gradients[result.method], label_of(result))
         return self._chart(layers, ylabel=f"∂τ(pixel {pixel}) / ∂F", height=height)
 
     @staticmethod
@@ -97,9 +106,19 @@ class Sightline:
 
     def _curve(self, result: Reconstruction, y: Array, label: str, width: float = 1.75) -> Layer:
         # Unsmoothed curves are drawn thin, which also keeps them quick to paint.
-        width = 1 if result.method == "log" else width
-        brief = name_of(result.method) if label == result.label else ""
-        return line(self.x, y, colour=colour_of(result), label=label, brief=brief, width=width)
+        width, alpha = (1, 0.55) if result.method == "log" else (width, 1)
+        if result.method == "cnn":  # The curve fits are drawn over it, and equal it below τ = 2.
+            width += 1.75
+        brief = name_of(result.method) if label == label_of(result) else ""
+        return line(
+            self.x,
+            y,
+            colour=colour_of(result.method),
+            label=label,
+            brief=brief,
+            width=width,
+            alpha=alpha,
+        )
 
     def _chart(self, layers: dict[str, Layer], **options: Any) -> Chart:
         best = self.spectra.clean_flux

@@ -8,7 +8,7 @@ import numpy as np
 from lyaviz._utils.checks import Array
 from lyaviz.methods import METHODS
 from lyaviz.plot.chart import Chart, band, boxes, image, line, points, rule, text
-from lyaviz.plot.style import FAINT
+from lyaviz.plot.style import FAINT, name_of
 
 History = Sequence[Mapping[str, float]]
 
@@ -63,7 +63,9 @@ def loss_chart(
     layers = {}
     if baseline is not None:
         colour = METHODS["smoothed-log"].colour
-        layers["baseline"] = rule(y=baseline, colour=colour, width=1.75, label="smoothed-log")
+        layers["baseline"] = rule(
+            y=baseline, colour=colour, width=1.75, label=name_of("smoothed-log")
+        )
     for part, colour, width in ("training", FAINT, 1), ("validation", METHODS["cnn"].colour, 2.5):
         known = [point for point in history if part in point]
         x, y = ([point[key] for point in known] for key in ("step", part))

@@ -10,7 +10,12 @@ from lyaviz._utils.checks import Array
 from lyaviz.plot.chart import Chart, line, padded, rule, strips, text
 from lyaviz.plot.style import BLUE, FAINT, GREEN, PURPLE, VERMILION
 
-_EMISSION = {"Lyβ": 1025.72, "Lyα": physics.LYA, "Si IV": 1399.0, "C IV": 1549.0}  # rest-frame Å
+_EMISSION = {
+    "Lyβ": physics.LYB,
+    "Lyα": physics.LYA,
+    "Si IV": 1399.0,
+    "C IV": 1549.0,
+}  # rest-frame Å
 _IN_VIEW = (980.0, 1600.0)
 _MOST_POINTS = 8000
 

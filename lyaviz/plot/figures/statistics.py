@@ -8,14 +8,24 @@ import pandas as pd
 
 from lyaviz import metrics, physics
 from lyaviz._utils.checks import Array
-from lyaviz.methods import METHODS
 from lyaviz.physics import eboss
 from lyaviz.plot import chart
 from lyaviz.plot.chart import Chart, Layer, Limits, boxes, line, points, rule, steps
-from lyaviz.plot.style import BLUE, FAINT, GREEN, INK, ORANGE, PURPLE, VERMILION, colour_of, name_of
+from lyaviz.plot.style import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    colour_of,
+    label_of,
+    name_of,
+)
 from lyaviz.records import Reconstruction, Spectra
 
-HEIGHT = 200
+HEIGHT = 178
 GROUPS = {"all": "all τ", "high": "τ ≥ 2", "low": "τ < 2"}
 SCORES = {"rmse": "RMSE", "fractional": "fractional error"}
 _CELLS = 64
@@ -35,7 +45,7 @@ def scatter(
     counts = np.bincount(cells, minlength=side**2).reshape(side, side)[:, 1:-1]
     shade = (np.log1p(counts[1:-1]) / np.log1p(max(counts[1:-1].max(), 1))) ** 0.8
     edges = (np.geomspace if log else np.linspace)(*limits, _CELLS + 1)
-    colour = colour_of(result)
+    colour = colour_of(result.method)
     density = chart.image(shade, limits, limits, colour=colour)
     layers = {
         result.method: density
@@ -45,7 +55,7 @@ def scatter(
         "median": line(*_running_median(counts, edges), width=2.5),
     }
     return _small(
-        layers, title=name_of(result.method), xlabel=xlabel, ylabel="estimated τ",
+        layers, title=label_of(result), xlabel=xlabel, ylabel="estimated τ",
         xlim=limits, ylim=limits, logx=log, logy=log,
     )  # fmt: skip
 
@@ -74,19 +84,28 @@ def _running_median(counts: Array, edges: Array, width: int = 4) -> Array:
 
 
 def bars(scores: pd.DataFrame, score: str = "rmse", published: pd.DataFrame | None = None) -> Chart:
-    """One of `SCORES` for all, high and low τ, with a mark at each published value."""
-    columns = [f"{score}_{group}" for group in GROUPS]
+    """One of `SCORES` for all, high and low τ, or one column alone. Marks are published values."""
+    columns = [f"{score}_{group}" for group in GROUPS] if score in SCORES else [score]
+    groups = list(GROUPS.values()) if score in SCORES else [""]
     width, layers = 0.8 / max(len(scores), 1), {}
     for place, (method, values) in enumerate(scores[columns].iterrows()):
-        left = np.arange(len(GROUPS)) - 0.4 + place * width
-        right, style = left + 0.9 * width, {"colour": METHODS[method].colour, "alpha": 0.75}
-        layers[method] = boxes(left, right, 0, values, label=name_of(method), **style)
+        left = np.arange(len(groups)) - 0.4 + place * width
+        right, style = left + 0.9 * width, {"colour": colour_of(method), "alpha": 0.75}
+        layers[method] = boxes(
+            left, right, 0, values, label=name_of(method, scores.note.iloc[place]), **style
+        )
         if published is not None and method in published.index and columns[0] in published:
             marks = published.loc[method, columns]
             layers[f"{method}:paper"] = points((left + right) / 2, marks, label="Deep Forest")
     top = Chart(layers).limits("y")[1]
-    ticks = dict(enumerate(GROUPS.values()))
-    return _small(layers, ylabel=SCORES[score], xticks=ticks, xlim=(-0.5, 2.5), ylim=(0, top))
+    frame = {"xticks": dict(enumerate(groups)), "xlim": (-0.5, len(groups) - 0.5), "ylim": (0, top)}
+    return _small(layers, ylabel=SCORES.get(score) or _column_label(score), **frame)
+
+
+def _column_label(column: str) -> str:
+    score, _, group = column.partition("_")
+    others = {"mae_log": "mean |Δ ln τ|", "crps": "CRPS"}
+    return f"{SCORES[score]}, {GROUPS[group]}" if score in SCORES else others.get(column, column)
 
 
 def against_snr(
@@ -97,17 +116,16 @@ def against_snr(
 ) -> Chart:
     """One column of `lyaviz.score`'s table at each S/N, with published values as points."""
     layers = {} if now is None else {"now": rule(x=now)}
-    ours = pd.concat(scores)[column].unstack()
+    table = pd.concat(scores)
+    ours, notes = table[column].unstack(sort=False), table.note.groupby(level=1).max()
     theirs = pd.concat(published).get(column) if published else None
     for method, values in ours.items():
-        style = {"colour": METHODS[method].colour}
-        layers[method] = line(values.index, values, label=name_of(method), **style)
+        style = {"colour": colour_of(method)}
+        layers[method] = line(values.index, values, label=name_of(method, notes[method]), **style)
         if theirs is not None and method in theirs.index.levels[1]:
             marks = theirs.xs(method, level=1)
             layers[f"{method}:paper"] = points(marks.index, marks, **style)
-    score, group = column.split("_")
-    label = f"{SCORES[score]}, {GROUPS[group]}" if score in SCORES else "mean |Δ ln τ|"
-    ticks = _ticks(scores)
+    label, ticks = _column_label(column), _ticks(scores)
     top = Chart(layers).limits("y")[1]
     return _small(layers, xlabel="S/N", ylabel=label, logx=True, xticks=ticks, ylim=(0, top))
 
@@ -118,7 +136,7 @@ def tau_shares(tau: Array, mask: Array) -> Array:
     return np.histogram(values, _TAU_EDGES)[0] / values.size
 
 
-def histogram(shares: Mapping[str, Array], truth: Array | None = None) -> Chart:
+def histogram(shares: Mapping[str, Array], truth: Array | None, notes: Mapping[str, str]) -> Chart:
     """Each method's `tau_shares`, over the truth's."""
     layers = {}
     if truth is not None:
@@ -127,20 +145,25 @@ def histogram(shares: Mapping[str, Array], truth: Array | None = None) -> Chart:
         )
     layers["high"] = rule(x=physics.HIGH_TAU)
     for method, values in shares.items():
-        style = {"colour": METHODS[method].colour, "label": name_of(method)}
+        style = {"colour": colour_of(method), "label": name_of(method, notes[method])}
         layers[method] = steps(_TAU_EDGES, values, **style)
     return _small(layers, xlabel="optical depth τ", ylabel="share of pixels", logx=True, logy=True)
 
 
-def calibration(table: pd.DataFrame, method: str = "posterior") -> Chart:
+def calibration(table: pd.DataFrame, title: str) -> Chart:
     """Claimed against actual coverage, from `lyaviz.metrics.calibration`."""
     layers = {"equal": line([0, 1], [0, 1], colour=FAINT, width=1, dashed=True)}
     colours = (BLUE, GREEN, ORANGE, VERMILION, PURPLE, INK)
     for colour, (group, rows) in zip(colours, table.groupby("group", sort=False), strict=False):
         style = {"colour": colour, "label": str(group)}
-        layers[f"{method}:{group}"] = line(rows.claimed, rows.actual, **style)
+        layers[f"posterior:{group}"] = line(rows.claimed, rows.actual, **style)
     return _small(
-        layers, xlabel="claimed coverage", ylabel="actual coverage", xlim=(0, 1), ylim=(0, 1)
+        layers,
+        title=title,
+        xlabel="claimed coverage",
+        ylabel="actual coverage",
+        xlim=(0, 1),
+        ylim=(0, 1),
     )
 
 
@@ -152,13 +175,13 @@ def coverage_bars(table: pd.DataFrame, level: float, method: str = "posterior") 
         group.replace(" ≤ τ < ", "–").replace("τ ", "").replace(" ", "") for group in rows.group
     ]
     layers = {
-        method: boxes(place - 0.3, place + 0.3, 0, rows.actual, colour=METHODS[method].colour),
+        method: boxes(place - 0.3, place + 0.3, 0, rows.actual, colour=colour_of(method)),
         "claimed": rule(y=level, colour=INK, width=2),
         f"{method}:shares": chart.text(place, 1.08, [f"{share:.0%}" for share in rows.actual]),
     }
     return _small(
         layers, title=f"{level:.0%} band", xlabel="estimated τ", ylabel="actual coverage",
-        xticks=dict(enumerate(names)), ylim=(0, 1.17),
+        xticks=dict(enumerate(names)), xlim=(-0.55, len(rows) - 0.45), ylim=(0, 1.17),
     )  # fmt: skip
 
 
@@ -166,7 +189,7 @@ def powers(spectra: Spectra, result: Reconstruction | None) -> tuple[dict[str, A
     """The arguments of `flux_power`. Masked pixels take the mean flux, which adds no power."""
     fluxes, good = {"observed, with noise": spectra.flux}, ~spectra.mask
     if result is not None and result.flux is not None:
-        fluxes["denoised"] = result.flux
+        fluxes[f"denoised ({result.note})" if result.note else "denoised"] = result.flux
     curves = {}
     for label, flux in fluxes.items():
         filled = np.where(good, flux, flux.mean(where=good))
@@ -200,10 +223,10 @@ def residual_histogram(pulls: Array, method: str = "posterior") -> Chart:
     density = np.histogram(values, edges)[0] / max(values.size, 1) / np.diff(edges)
     x = np.linspace(-4, 4, 81)
     layers = {
-        method: boxes(edges[:-1], edges[1:], 0, density, colour=METHODS[method].colour, alpha=0.6),
+        method: boxes(edges[:-1], edges[1:], 0, density, colour=colour_of(method), alpha=0.6),
         "noise": line(x, np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi), label="pure noise"),
     }
-    return _small(layers, title="Residuals", xlabel="residual / noise", ylabel="density")
+    return _small(layers, xlabel="residual / noise", ylabel="density")
 
 
 def grid_map(saturation: Array, chosen: int) -> Chart:
@@ -216,7 +239,7 @@ def grid_map(saturation: Array, chosen: int) -> Chart:
         "saturation": chart.image(shade, x, y, colour=BLUE),
         "chosen": points(chosen % columns, chosen // columns, colour=ORANGE, width=2.75),
     }
-    return _small(layers, xlim=x, ylim=y, xticks={}, yticks={}, height=150)
+    return _small(layers, xlim=x, ylim=y, xticks={}, yticks={}, height=104)
 
 
 def _ticks(values: Iterable[float]) -> dict[float, str]:

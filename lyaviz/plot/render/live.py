@@ -6,9 +6,10 @@ from typing import Any
 from bokeh import models
 from bokeh.events import DoubleTap, Tap
 
-from lyaviz.plot.chart import Chart, Layer, Limits
+from lyaviz.plot.chart import Chart, Layer, Limits, Zoom
 from lyaviz.plot.render import glyphs
 from lyaviz.plot.render.captions import captions
+from lyaviz.plot.render.readout import Readout
 from lyaviz.plot.style import FONT, INK
 
 # Bokeh reads these variables as it paints, so axes follow the page's or the notebook's theme.
@@ -16,33 +17,49 @@ _THEME = f""":host {{
   --text: var(--lv-text, var(--jp-ui-font-color1, {INK}));
   --bk-major-label-text-color: var(--lv-muted, var(--text));
   --bk-axis-label-text-color: var(--text);
+  --bk-major-label-text-font-size: var(--lv-chart-font, 12px);
+  --bk-axis-label-text-font-size: var(--lv-label-font, 13px);
 }}
 .bk-Canvas, .caption i {{ filter: var(--lv-glow, none); }}
 .bk-clearfix {{ width: 100%; }}
 .caption {{ display: flex; flex-wrap: wrap; justify-content: center; gap: 0 1.1em; }}
-.caption {{ color: var(--text); font-size: 13px; }}
+.caption {{ color: var(--text); font-size: var(--lv-label-font, 13px); text-align: center; }}
 .caption i {{ display: inline-block; width: 16px; margin-right: 5px; vertical-align: middle; }}
 """
 _TOOLBAR = """:host { background: none !important; pointer-events: none; }
 :host > * { pointer-events: auto; }"""
-_READOUT = """
-const data = sources[Number(format)].data, i = special_vars.index
-const shown = (column) => Number.isFinite(column[i]) ? Number(column[i].toPrecision(3)) : "–"
-return "y" in data ? `${shown(data.y)}` : `${shown(data.bottom)} to ${shown(data.top)}`
+_RESET = """
+clearTimeout(cb_obj.origin.pendingTap)
+for (const range of [cb_obj.origin.x_range, cb_obj.origin.y_range])
+  range.setv({start: range.reset_start, end: range.reset_end})
+"""
+# The first click of a double click must do nothing, so a click waits to see if another follows.
+_TAP = """
+const {origin, x, y} = cb_obj
+origin.pendingTap = setTimeout(() => origin.tags = [x, y, Date.now()], delay)
+"""
+# Stacked plots line up only while their labels fit in one margin, and a projector's are larger.
+_MARGIN = """
+const size = parseFloat(getComputedStyle(document.body).getPropertyValue("--lv-chart-font"))
+if (size) cb_obj.setv({min_border_left: Math.round(4.5 * size)}, {sync: false})
 """
 
 
 class LiveFigure:
     """A stack of charts on one x axis. `model` is the Bokeh layout, to be placed in a page."""
 
-    def __init__(self, on_tap: Callable[[float, float], None] | None = None) -> None:
+    def __init__(
+        self,
+        on_tap: Callable[[float, float], None] | None = None,
+        on_zoom: Callable[[Zoom], None] | None = None,
+    ) -> None:
         self.model = models.Column(sizing_mode="stretch_width")
         self.plots: list[LivePlot] = []
-        self._x = _Range()
         self._crosshair = models.Span(dimension="height", line_color=INK, line_alpha=0.6)
-        self._on_tap = on_tap
+        self._on_tap, self._on_zoom, self._showing = on_tap, on_zoom, False
+        self._x = self._watched(_Range())
 
-    def show(self, charts: Sequence[Chart]) -> None:
+    def show(self, charts: Sequence[Chart], zoom: Zoom | None = None) -> None:
         """Make the figure show `charts`, sending the browser as little as possible."""
         frames = [_frame(chart, chart is charts[-1]) for chart in charts]
         kept = {(row, plot.frame): plot for row, plot in enumerate(self.plots)}
@@ -50,19 +67,40 @@ class LiveFigure:
             kept.get((row, frame)) or self._plot(chart, frame)
             for row, (chart, frame) in enumerate(zip(charts, frames, strict=True))
         ]
+        self._showing, zoom = True, zoom or {}
         if charts:
-            self._x.follow(charts[0].limits("x"), (charts[0].subject, charts[0].xlabel))
-        for plot, chart, words in zip(self.plots, charts, captions(charts), strict=True):
+            self._x.show(charts[0].limits("x"), zoom.get("x"))
+        for row, (chart, words) in enumerate(zip(charts, captions(charts), strict=True)):
+            plot = self.plots[row]
             plot.show(chart)
+            plot.y.show(chart.limits("y"), zoom.get(f"y{row}"))
             _assign(plot.caption, text=words, visible=bool(words))
         _assign(self.model, children=[m for plot in self.plots for m in (plot.caption, plot.model)])
+        self._showing = False
+
+    @property
+    def zoom(self) -> Zoom:
+        ranges = {"x": self._x} | {f"y{row}": plot.y for row, plot in enumerate(self.plots)}
+        return {name: limits for name, each in ranges.items() if (limits := each.zoom)}
+
+    def _watched(self, axis: "_Range") -> "_Range":
+        def moved(attr: str, old: float, new: float) -> None:
+            if self._on_zoom and not self._showing:
+                self._on_zoom(self.zoom)
+
+        for end in ("start", "end") if self._on_zoom else ():
+            axis.model.on_change(end, moved)
+        return axis
 
     def _plot(self, chart: Chart, frame: tuple[Any, ...]) -> "LivePlot":
         plot = LivePlot(chart, frame, self._x.model)
+        self._watched(plot.y)
         if chart.readout:
             plot.model.add_tools(models.CrosshairTool(overlay=self._crosshair, visible=False))
         if on_tap := self._on_tap:
-            plot.model.on_event(Tap, lambda event: on_tap(event.x, event.y))
+            tap = models.CustomJS(args={"delay": 320 if chart.zoom else 0}, code=_TAP)
+            plot.model.js_on_event(Tap, tap)
+            plot.model.on_change("tags", lambda attr, old, new: on_tap(*new[:2]))
         return plot
 
 
@@ -78,13 +116,13 @@ class LivePlot:
         self.frame, self._last = frame, frame[0]
         self.renderers: dict[str, models.GlyphRenderer] = {}
         self._layers: dict[str, Layer] = {}
-        self._y = _Range()
+        self.y = _Range()
         self.caption = models.Div(
             margin=(0, 10), sizing_mode="stretch_width", disable_math=True, stylesheets=[_THEME]
         )
         self.model = models.Plot(
             x_range=x_range,
-            y_range=self._y.model,
+            y_range=self.y.model,
             x_scale=models.LogScale() if chart.logx else models.LinearScale(),
             y_scale=models.LogScale() if chart.logy else models.LinearScale(),
             sizing_mode="stretch_width",
@@ -102,10 +140,9 @@ class LivePlot:
             self._axis(0, "below", chart.logx, chart.xticks is not None),
             self._axis(1, "left", chart.logy, chart.yticks is not None),
         ]
-        self._readout: list[str] = []
-        if chart.readout:
-            self._hover = models.HoverTool(mode="vline", attachment="horizontal", visible=False)
-            self.model.add_tools(self._hover)
+        self.readout = Readout(self.model) if chart.readout else None
+        if chart.yticks != {}:
+            self.model.js_on_change("inner_width", models.CustomJS(code=_MARGIN))
         if chart.zoom:
             self._add_zoom("width" if chart.readout else "both")
 
@@ -121,7 +158,6 @@ class LivePlot:
             axis_label_text_font_style="normal",
             axis_label_standoff=3,
             major_label_text_font=FONT,
-            major_label_text_font_size="12px",
         )
         if fixed:
             axis.ticker = models.FixedTicker()
@@ -141,7 +177,7 @@ class LivePlot:
         self.model.toolbar.update(active_drag=zoom, autohide=True, logo=None)
         self.model.toolbar.stylesheets = [_TOOLBAR]
         self.model.update(toolbar_location="above", toolbar_inner=True)
-        reset = models.CustomJS(code="cb_obj.origin.reset.emit()")
+        reset = models.CustomJS(code=_RESET)
         self.model.js_on_event(DoubleTap, reset)
 
     def show(self, chart: Chart) -> None:
@@ -150,20 +186,15 @@ class LivePlot:
         for name, renderer in self.renderers.items():
             _assign(renderer, visible=name in chart.layers)
         wanted = [self.renderers[name] for name in chart.layers]
+        wanted += [self.readout.anchor] if self.readout else []
         if [each for each in self.model.renderers if each.visible] != wanted:
             self.model.renderers = [r for r in self.renderers.values() if not r.visible] + wanted
-        self._y.follow(chart.limits("y"), chart.subject)
         _assign(self.model, height=chart.height)
         below, left = self._axes
         _label(below, chart.xlabel, chart.xticks, self._last)
         _label(left, chart.ylabel, chart.yticks, True)
-        if chart.readout:
-            self._list_on_hover(chart)
-
-    def limits(self) -> dict[str, Any]:
-        """`xlim` and `ylim` as they are on the screen."""
-        ranges: dict[str, Any] = {"xlim": self.model.x_range, "ylim": self.model.y_range}
-        return {name: (each.start, each.end) for name, each in ranges.items()}
+        if self.readout:
+            self.readout.show(chart, self.renderers)
 
     def _draw(self, name: str, layer: Layer, chart: Chart) -> None:
         old, self._layers[name] = self._layers.get(name), layer
@@ -187,41 +218,21 @@ class LivePlot:
         if changed:
             source.data.update({column: data[column] for column in changed})
 
-    def _list_on_hover(self, chart: Chart) -> None:
-        listed = {
-            name: layer
-            for name, layer in chart.layers.items()
-            if layer.label and layer.kind in ("line", "band")
-        }
-        labels = [layer.brief or layer.label for layer in listed.values()]
-        wanted = [chart.xlabel, *labels, *(self.renderers[name].id for name in listed)]
-        lines = [self.renderers[name] for name in listed if listed[name].kind == "line"]
-        if wanted == self._readout or not lines:
-            return
-        self._readout = wanted
-        sources = [self.renderers[name].data_source for name in listed]
-        rows = [(label, f"@y{{{row}}}") for row, label in enumerate(labels)]
-        self._hover.update(
-            renderers=lines[:1],
-            tooltips=[(chart.xlabel, "@x{0.[0]}"), *rows],
-            formatters={"@y": models.CustomJSHover(args={"sources": sources}, code=_READOUT)},
-        )
-
 
 class _Range:
-    """An axis range that follows the chart's limits, except while the viewer has zoomed."""
+    """An axis range: the chart's limits, unless the viewer has zoomed."""
 
     def __init__(self) -> None:
         self.model = models.Range1d()
-        self._limits: Limits | None = None
-        self._subject: Any = None
 
-    def follow(self, limits: Limits, subject: Any) -> None:
-        zoomed = self._limits not in (None, (self.model.start, self.model.end))
-        if subject != self._subject or not zoomed:
-            _assign(self.model, start=limits[0], end=limits[1])
-        _assign(self.model, reset_start=limits[0], reset_end=limits[1])
-        self._limits, self._subject = limits, subject
+    def show(self, limits: Limits, zoom: Limits | None) -> None:
+        start, end = zoom or limits
+        _assign(self.model, start=start, end=end, reset_start=limits[0], reset_end=limits[1])
+
+    @property
+    def zoom(self) -> Limits | None:
+        now = self.model.start, self.model.end
+        return None if now == (self.model.reset_start, self.model.reset_end) else now
 
 
 def _look(layer: Layer) -> tuple[Any, ...]:

@@ -1,17 +1,14 @@
-"""Charts as HoloViews objects, styled for both Bokeh and Matplotlib, and as image files."""
+"""Charts as HoloViews objects, styled for both Bokeh and Matplotlib."""
 
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import holoviews as hv
 import numpy as np
 
 from lyaviz._utils import checks
-from lyaviz._utils.files import PathLike, atomic
 from lyaviz.plot.chart import COLUMNS, LOG_FLOOR, Chart, Layer
 from lyaviz.plot.style import ramp
 
-FORMATS = ("png", "svg", "pdf")
 _BACKENDS = ("bokeh", "matplotlib")
 _WIDTH = 700  # screen pixels, which become hundredths of an inch on paper
 
@@ -29,27 +26,7 @@ def holoviews(*charts: Chart, columns: int = 1, width: int = _WIDTH) -> hv.Overl
     for overlay in overlays[:-1] * stacked:
         for backend in _BACKENDS:
             overlay.opts(xaxis="bare", backend=backend)
-    legends = any(c.legend and each.label for c in charts for each in c.layers.values())
-    paper = {
-        "fig_inches": width / columns / 80,
-        "aspect_weight": 1,
-        "vspace": 0.12 if stacked else 0.5,
-        "hspace": 1.3 if legends else 0.45,
-    }
-    return hv.Layout(overlays).cols(columns).opts(sublabel_format="", **paper, backend="matplotlib")
-
-
-def save(figure: Any, path: PathLike, overwrite: bool = False) -> None:
-    """Write a HoloViews object as PNG, SVG or PDF, according to the suffix of `path`."""
-    kind = checks.one_of("figure format", Path(path).suffix.lower().lstrip("."), FORMATS)
-    with atomic(path, overwrite) as scratch, scratch.open("wb") as file:
-        write(figure, file, kind)
-
-
-def write(figure: Any, file: IO[bytes], kind: str) -> None:
-    """Draw a HoloViews object with Matplotlib into an open file."""
-    drawn = hv.render(figure, backend="matplotlib")
-    drawn.savefig(file, format=kind, dpi=200, bbox_inches="tight")
+    return hv.Layout(overlays).cols(columns).opts(sublabel_format="", backend="matplotlib")
 
 
 def _overlay(chart: Chart, width: int) -> hv.Overlay:
@@ -76,7 +53,6 @@ def _overlay(chart: Chart, width: int) -> hv.Overlay:
             **shared, aspect=width / chart.height, fig_inches=width / 100, backend="matplotlib"
         )
     return overlay.opts(legend_position="right", show_legend=chart.legend, backend="bokeh").opts(
-        legend_opts={"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False},
         show_legend=chart.legend,
         fontsize={"legend": 8, "title": 11},
         backend="matplotlib",

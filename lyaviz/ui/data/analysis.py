@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lyaviz import metrics
+from lyaviz._utils.checks import Refused
 from lyaviz.methods import METHODS, reconstruct_many
 from lyaviz.plot.figures.along import UNITS
 from lyaviz.records import Reconstruction, Spectra
@@ -26,14 +27,14 @@ class Analysis:
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self.spectra = setup, setup.dataset.spectra(setup)
-        self._outcomes: dict[str, Reconstruction | ValueError] = {}
+        self._outcomes: dict[str, Reconstruction | Refused] = {}
 
     def results(self, methods: Iterable[str]) -> dict[str, Reconstruction]:
         """The answers of those methods that can serve the spectra."""
         return self._of_kind(Reconstruction, methods)
 
-    def refusals(self, methods: Iterable[str]) -> dict[str, ValueError]:
-        return self._of_kind(ValueError, methods)
+    def refusals(self, methods: Iterable[str]) -> dict[str, Refused]:
+        return self._of_kind(Refused, methods)
 
     def table(self, methods: Iterable[str]) -> pd.DataFrame:
         """The first sightline, a row per pixel."""
@@ -43,10 +44,10 @@ class Analysis:
         columns |= {"noise": spectra.noise, "masked": spectra.mask, "true tau": spectra.truth}
         for result in self.results(methods).values():
             columns[result.label] = result.tau
-            for level in (68, 95) if result.distribution else ():
-                names = (f"{result.method} {level}% {edge}" for edge in ("low", "high"))
+            for level in (68, 95) if result.distribution is not None else ():
+                names = (f"{result.label} {level}% {edge}" for edge in ("low", "high"))
                 columns.update(zip(names, result.band(level / 100), strict=True))
-            columns[f"{result.method} denoised flux"] = result.flux
+            columns[f"{result.label} denoised flux"] = result.flux
         known = {name: values[0] for name, values in columns.items() if values is not None}
         return pd.DataFrame(known).rename_axis("pixel")
 
@@ -57,7 +58,7 @@ class Analysis:
                 # Methods on one network cost little more together than alone.
                 network = METHODS[name].network
                 group = [m.name for m in METHODS.values() if network and m.network == network]
-                settings = self.setup.sigma, self.setup.weights
+                settings = self.setup.sigma, self.setup.network_for(name)
                 self._outcomes |= reconstruct_many(self.spectra, group or [name], *settings)
         return {n: self._outcomes[n] for n in names if isinstance(self._outcomes[n], kind)}
 
@@ -86,9 +87,9 @@ class Workbench:
     def scores(self, setup: Setup, methods: Iterable[str]) -> pd.DataFrame:
         """`lyaviz.score`'s table over the sample."""
         if not setup.dataset.has_truth:
-            raise ValueError("scores need the true τ, which is unknown for these spectra")
+            raise Refused("scores need the true τ, which is unknown for these spectra")
         if not (rows := self.measure(_score, setup.sample, methods)):
-            raise ValueError("turn on a method that can serve these spectra")
+            raise Refused("turn on a method that can serve these spectra")
         return pd.concat(rows.values())
 
 

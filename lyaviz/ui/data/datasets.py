@@ -1,38 +1,29 @@
 """What the explorer can look at. A dataset never changes, so visitors may share one."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from lyaviz import mocks, physics
-from lyaviz._utils.checks import Array
-from lyaviz.methods import default_sigma
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.analysis.evaluation import unseen
+from lyaviz.methods import METHODS, default_sigma
+from lyaviz.mocks.simulation import USUAL_Z
 from lyaviz.physics import scenarios
+from lyaviz.physics.scenarios import Scenario
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.plot.figures.along import SATURATED_FLUX
+from lyaviz.preparation import Options
 from lyaviz.records import Sightlines, Spectra
 from lyaviz.records.scaling import scale_to
 
 SAMPLE_PIXELS = 256 * 512
 MAX_PIXELS = 500_000
 MOCK_SEED = 2021  # No network was trained or validated on it.
-_SURVEY_CHOICES = 16  # few, so that they can be drawn again while z is dragged
-
-
-@dataclass(frozen=True)
-class Corrections:
-    """Arguments of `lyaviz.io.prepare`, which belong to one raw spectrum."""
-
-    z_qso: float | None = None
-    continuum_scale: float = 1.0
-    continuum_tilt: float = 0.0
-    masks: tuple[tuple[float, ...], ...] = ()
-    find_absorbers: bool = True
-
-
-CORRECTIONS = [field.name for field in fields(Corrections)]
+_SAMPLE = SAMPLE_PIXELS // 512
+_FEW = 16  # sightlines to choose from, where they must be drawn again while z is dragged
 
 
 @dataclass(frozen=True)
@@ -40,17 +31,19 @@ class Setup:
     """Everything that decides the spectra and their reconstructions, and so a cache key."""
 
     dataset: "Dataset"
-    row: int | None
+    row: int | None = 0
     """One sightline, or None for the sample that the statistics are taken over."""
-    corrections: Corrections
-    scenario: str
-    snr: float
-    sigma: float
-    seed: int
-    z: float
-    resolution: float
-    rescale: bool
-    weights: Any
+    scenario: Scenario = scenarios.PAPER_TABLES
+    snr: float = 5.0
+    sigma: float = scenarios.PAPER_TABLES.sigma
+    seed: int = 0
+    z: float = USUAL_Z
+    resolution: float = Instrument.resolution_kms
+    rescale: bool = False
+    z_qso: float | None = None
+    options: Options = field(default_factory=Options)
+    networks: tuple[Any, ...] = ()
+    """The visitor's own, at most one for each kind of method."""
 
     @property
     def sample(self) -> "Setup":
@@ -60,19 +53,27 @@ class Setup:
     @property
     def subject(self) -> tuple[Any, ...]:
         """Which sightline this is, however it is observed."""
-        return self.dataset, self.row, self.scenario == "survey"
+        return self.dataset.key, self.row, self.scenario.medium
+
+    def network_for(self, method: str) -> Any:
+        kind = METHODS[method].network
+        return next((each for each in self.networks if each.settings.serves == kind), None)
 
 
 def check_length(pixels: int, name: str) -> None:
     if pixels > MAX_PIXELS:
-        raise ValueError(
+        raise Refused(
             f"{name}: {pixels:,} pixels a sightline is past the explorer's limit of {MAX_PIXELS:,}"
         )
 
 
 class Dataset:
     name = ""
+    key = ""
+    """Tells it from other datasets, in URLs too. For a file, its SHA-256 checksum."""
     has_truth = True
+    problem: Refused | None = None
+    """Why it shows nothing until it is corrected."""
     nbytes = 0
     """About how much memory it holds."""
     start: dict[str, Any] = {}  # noqa: RUF012
@@ -82,11 +83,11 @@ class Dataset:
         """What is in view, and what was done to it."""
         return self.name
 
-    def controls(self, scenario: str) -> set[str]:
+    def controls(self, scenario: Scenario) -> set[str]:
         """The settings that have an effect."""
         raise NotImplementedError
 
-    def count(self, scenario: str) -> int:
+    def count(self, scenario: Scenario) -> int:
         raise NotImplementedError
 
     def spectra(self, setup: Setup) -> Spectra:
@@ -108,34 +109,35 @@ class Simulation(Dataset):
         check_length(lines.shape[1], name)
         self._lines, self.name, self.nbytes = lines, name, lines.tau.nbytes
         fine = lines.pixel_kms < Instrument.pixel_range[0]
-        self.start = {"scenario": "survey" if fine else "paper-tables", "rescale": rescale}
+        scenario = scenarios.SURVEY if fine else scenarios.PAPER_TABLES
+        self.start = {"scenario": scenario.name, "rescale": rescale}
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
         scaled = f", τ × {self.scale:.3g} to match the mean flux" if setup.rescale else ""
-        return f"{self.name}, z = {self._lines.z:.4g}{scaled}"
+        return f"{self.name}, z = {self._lines.z:.4g}, sightline {setup.row}{scaled}"
 
-    def controls(self, scenario: str) -> set[str]:
-        instrument = {"resolution"} if scenario == "survey" else set()
+    def controls(self, scenario: Scenario) -> set[str]:
+        instrument = {"resolution"} if scenario.instrument else set()
         return {"scenario", "snr", "sigma", "seed", "rescale"} | instrument
 
-    def count(self, scenario: str) -> int:
+    def count(self, scenario: Scenario) -> int:
         return len(self._lines)
 
     def lines(self, setup: Setup) -> Sightlines:
         """The true τ behind `spectra`."""
-        lines = self._sample if setup.row is None else self._lines[setup.row]
+        lines = self._sample(setup.networks) if setup.row is None else self._lines[setup.row]
         if setup.rescale:
             lines = replace(lines, tau=lines.tau * np.float32(self.scale))
-        pixels = round(lines.shape[1] * lines.pixel_kms / scenarios.DEEP_FOREST_GAS.pixel_kms)
-        if setup.scenario != "survey" and 8 <= pixels < 0.7 * lines.shape[1]:
+        pixels = round(lines.shape[1] * lines.pixel_kms / setup.scenario.medium.pixel_kms)
+        if not setup.scenario.instrument and 8 <= pixels < 0.7 * lines.shape[1]:
             lines = mocks.rebin(lines, pixels)  # the pixels that these networks were trained on
         return lines
 
     def spectra(self, setup: Setup) -> Spectra:
         # Each sightline gets a noise draw of its own.
         seed = setup.seed if setup.row is None else (setup.seed << 32) + setup.row + 1
-        resolution = setup.resolution if setup.scenario == "survey" else None
-        settings = setup.scenario, setup.snr, setup.sigma, seed
+        resolution = setup.resolution if setup.scenario.instrument else None
+        settings = setup.scenario.name, setup.snr, setup.sigma, seed
         return mocks.observe(self.lines(setup), *settings, resolution_kms=resolution)
 
     def saturation(self, setup: Setup) -> Array:
@@ -150,13 +152,17 @@ class Simulation(Dataset):
     def _saturation(self) -> Array:
         return _saturated(self._lines)
 
-    @cached_property
-    def _sample(self) -> Sightlines:
-        """A large simulation gives only test sightlines, which training on it never sees."""
+    def _sample(self, networks: tuple[Any, ...]) -> Sightlines:
+        """A large simulation gives only test sightlines, which training on it never sees.
+
+        So does a small one, once a network in use has learned from it.
+        """
         count, cells = self._lines.shape
         pixels = cells * min(1, self._lines.pixel_kms / physics.BOSS_PIXEL_KMS)
         wanted = int(np.clip(SAMPLE_PIXELS // pixels, 1, 512))
-        pool = self._lines.split("test") if count > max(wanted, 4) else self._lines
+        pool = (
+            self._lines.split("test") if count > max(wanted, 4) else unseen(self._lines, networks)
+        )
         return pool[:: -(-len(pool) // wanted)]
 
 
@@ -164,27 +170,32 @@ class Mock(Simulation):
     """The built-in mocks of every scenario."""
 
     def __init__(self) -> None:
-        self.name = "built-in mock"
+        self.name = self.key = "mock"
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
-        return f"Mock sightline {setup.row}: {scenarios.get(setup.scenario).summary}"
+        return f"Simulated sightline {setup.row}"
 
-    def controls(self, scenario: str) -> set[str]:
-        return super().controls(scenario) - {"rescale"} | ({"z"} if scenario == "survey" else set())
+    def controls(self, scenario: Scenario) -> set[str]:
+        low, high = scenario.medium.z_range
+        return super().controls(scenario) - {"rescale"} | ({"z"} if low < high else set())
 
-    def count(self, scenario: str) -> int:
-        return _SURVEY_CHOICES if scenario == "survey" else len(_paper_mock())
+    def count(self, scenario: Scenario) -> int:
+        return _FEW if "z" in self.controls(scenario) else _SAMPLE
 
     def lines(self, setup: Setup) -> Sightlines:
         if setup.row is not None:
             return self._choices(setup)[setup.row]
-        return _survey_sample(setup.z) if setup.scenario == "survey" else _paper_mock()
+        return self._drawn(setup, _SAMPLE)
 
     def saturation(self, setup: Setup) -> Array:
         return _saturated(self._choices(setup))
 
     def _choices(self, setup: Setup) -> Sightlines:
-        return _survey_choices(setup.z) if setup.scenario == "survey" else _paper_mock()
+        return self._drawn(setup, self.count(setup.scenario))
+
+    def _drawn(self, setup: Setup, count: int) -> Sightlines:
+        z = setup.z if "z" in self.controls(setup.scenario) else None
+        return (_few if count == _FEW else _many)(count, setup.scenario.name, MOCK_SEED, z)
 
 
 class Observed(Dataset):
@@ -200,10 +211,10 @@ class Observed(Dataset):
     def describe(self, setup: Setup, spectra: Spectra) -> str:
         return f"{spectra.ids[0] if spectra.ids else self.name}: S/N {spectra.snr[0]:.3g}"
 
-    def controls(self, scenario: str) -> set[str]:
+    def controls(self, scenario: Scenario) -> set[str]:
         return set() if self.has_truth else {"sigma"}  # A given truth is smoothed already.
 
-    def count(self, scenario: str) -> int:
+    def count(self, scenario: Scenario) -> int:
         return len(self._spectra)
 
     def spectra(self, setup: Setup) -> Spectra:
@@ -225,16 +236,4 @@ def _saturated(lines: Sightlines) -> Array:
     return np.mean(lines.tau > physics.HIGH_TAU, axis=1).reshape(lines.grid or -1)
 
 
-@lru_cache(1)
-def _paper_mock() -> Sightlines:
-    return mocks.simulate(SAMPLE_PIXELS // 512, seed=MOCK_SEED)
-
-
-@lru_cache(32)
-def _survey_choices(z: float) -> Sightlines:
-    return mocks.simulate(_SURVEY_CHOICES, "survey", MOCK_SEED, z)
-
-
-@lru_cache(4)
-def _survey_sample(z: float) -> Sightlines:
-    return mocks.simulate(SAMPLE_PIXELS // 512, "survey", MOCK_SEED, z)
+_few, _many = lru_cache(32)(mocks.simulate), lru_cache(6)(mocks.simulate)

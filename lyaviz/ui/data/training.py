@@ -20,7 +20,8 @@ from lyaviz.networks import Settings
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures.learning import loss_chart
 from lyaviz.records import Sightlines
-from lyaviz.ui.kit.background import Latest, pause
+from lyaviz.ui.kit.background import Latest, pause, reason
+from lyaviz.ui.kit.layout import served
 
 STEPS, BATCH = 600, 8
 MOST_RUNS = 32
@@ -57,7 +58,9 @@ class _Learner:
                 self._trainer.step()
         pause()
         self._trainer.validate()
-        return self._trainer.snapshot(), self._baseline
+        network = self._trainer.snapshot()
+        network.name = f"your {self._trainer.steps_done}-step training"
+        return network, self._baseline
 
     def _begin(self) -> None:
         from lyaviz.networks.training import Trainer
@@ -83,7 +86,7 @@ class Run(param.Parameterized):
         self.problem = ""
         self._learner: _Learner | None = None
         self._turns = Latest(self._advanced, _FRAME, _TRAINER)
-        if pn.state.curdoc and pn.state.curdoc.session_context:
+        if served():
             pn.state.on_session_destroyed(lambda _: self._release())
 
     def start(self, scenario: str = "paper-tables", snr: float = 5, sigma: float = 6) -> None:
@@ -106,9 +109,9 @@ class Run(param.Parameterized):
         self._running.discard(self)
         self._learner = None
 
-    def _advanced(self, outcome: tuple[Any, float] | ValueError) -> None:
-        if isinstance(outcome, ValueError):
-            self.problem = f"Training failed: {outcome}."
+    def _advanced(self, outcome: tuple[Any, float] | Exception) -> None:
+        if isinstance(outcome, Exception):
+            self.problem = f"Training failed: {reason(outcome)}."
         else:
             self.network, self.baseline = outcome
         if self.problem or self.step == STEPS:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import panel as pn
 
-from lyaviz.ui.data.datasets import CORRECTIONS
+from lyaviz._utils.checks import Refused
+from lyaviz.ui.data.quasars import CORRECTIONS
 from lyaviz.ui.explorer.state import State
-from lyaviz.ui.kit.widgets import button, control, explained, note, slider
+from lyaviz.ui.kit.layout import column, flow, note
+from lyaviz.ui.kit.widgets import button, control, number_box, slider, typed_box
 
 _RANGE = re.compile(r"\s*(\d+\.?\d*)\s*(?:-|–|to)\s*(\d+\.?\d*)\s*")
 
@@ -18,7 +20,7 @@ def parse_masks(text: str) -> list[tuple[float, float]]:
     found = [_RANGE.fullmatch(part) for part in re.split("[,;]", text) if part.strip()]
     ranges = [sorted(map(float, match.groups())) for match in found if match]
     if len(ranges) < len(found) or any(blue == red for blue, red in ranges):
-        raise ValueError(f"masks are ranges in Å, such as 4100-4150, 4300-4320, not {text!r:.60}")
+        raise Refused(f"Masks are ranges in Å, such as 4100-4150, 4300-4320, not {text!r:.60}")
     return [(blue, red) for blue, red in ranges]
 
 
@@ -27,39 +29,22 @@ def format_masks(masks: Sequence[Sequence[float]]) -> str:
 
 
 def correction_controls(state: State) -> pn.Column:
-    of = state.param
-    masks = pn.widgets.TextInput(
-        label="Masks (Å)", placeholder="4100-4150, 4300-4320", sizing_mode="stretch_width"
-    )
-    masks.margin = (4, 6)
-    problem = note(kind="error")
-
-    def read_masks(event: Any) -> None:
-        try:
-            problem.object = ""
-            if event.new != format_masks(state.masks):
-                state.masks = parse_masks(event.new)
-        except ValueError as error:
-            problem.object = str(error)
-
-    def show_masks(*_: Any) -> None:
-        masks.value = format_masks(state.masks)
+    of, problem = state.param, note(kind="error")
+    complain = partial(setattr, problem, "object")
 
     def undo() -> None:
         of.update({name: State.param[name].default for name in CORRECTIONS})
-        show_masks()
+        complain("")
 
-    show_masks()
-    masks.param.watch(read_masks, "value")
-    of.watch(show_masks, "masks")
-    return pn.Column(
+    redshift = number_box(of.z_qso, complain, placeholder="as in the file")
+    masks = typed_box(of.masks, format_masks, parse_masks, complain, placeholder="4100-4150, …")
+    return column(
         note("Corrections", "heading"),
-        control(pn.widgets.FloatInput, of.z_qso, placeholder="as in the file", format="0.[0000]"),
+        flow(redshift, masks, basis=100, gap=0),
+        problem,
+        control(pn.widgets.Select, of.normalised, label=""),
         slider(of.continuum_scale, format="0.00"),
         slider(of.continuum_tilt, format="0.00"),
-        explained(masks, of.masks.doc),
-        problem,
         control(pn.widgets.Checkbox, of.find_absorbers),
-        explained(button("Undo corrections", undo), "Go back to the automatic preparation."),
-        sizing_mode="stretch_width",
+        button("Undo corrections", undo, "Go back to the automatic preparation."),
     )

@@ -11,19 +11,15 @@ from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures.along import Sightline
 from lyaviz.ui.data.analysis import Analysis
 from lyaviz.ui.explorer import score_table
+from lyaviz.ui.explorer.files import advice
 from lyaviz.ui.explorer.state import State
 from lyaviz.ui.explorer.topics import TOPICS, Content, Question
-from lyaviz.ui.kit.background import Latest, urgent
+from lyaviz.ui.kit.background import Latest, attempt, urgent
 from lyaviz.ui.kit.chart_pane import ChartPane
-from lyaviz.ui.kit.widgets import CELL, Markup, flow, note
+from lyaviz.ui.kit.hooks import Markup
+from lyaviz.ui.kit.layout import CELL, Fading, Tiles, column, flow, note, stretched
 
 _QUIET = 0.02  # seconds without a change before the many-sightline work starts
-# Dim a panel that is long out of date. Changing its style through Bokeh would repaint every plot.
-_FADE = """
-const style = Bokeh.index.find_one(cb_obj)?.el.style ?? {}, waiting = cb_obj.tags.length > 0
-style.transition = waiting ? "opacity 0.3s 0.5s" : ""
-style.opacity = waiting ? 0.4 : ""
-"""
 
 
 class View(pn.viewable.Viewer):
@@ -58,21 +54,20 @@ class SightlinePanel(View):
     """Flux, τ and the error along one sightline. It is redrawn at once, before anything else."""
 
     def build(self) -> pn.Column:
-        self.pane = ChartPane(on_tap=self._pick_pixel)
+        self.pane = ChartPane(on_tap=self._pick_pixel).share_zoom(self.state)
         self._problem, self.refusals = note(kind="error"), note()
-        self.figure = pn.Column(self._problem, self.pane, sizing_mode="stretch_width")
+        self.figure = column(self._problem, self.pane)
         self.state.param.watch(self._redraw, "changed")
         self._redraw()
-        return pn.Column(self.figure, self.refusals, sizing_mode="stretch_width")
+        return column(self.figure, self.refusals)
 
     def _redraw(self, *_: Any) -> None:
         state = self.state
         with urgent(), pn.io.hold():
-            try:
-                charts = sightline_charts(state.shown, question_of(state))
-            except ValueError as problem:
-                self._problem.object, self.refusals.object = str(problem), ""
-                self.pane.visible = False
+            charts = attempt(lambda: sightline_charts(state.shown, question_of(state)))
+            if isinstance(charts, Exception):
+                self._problem.object = f"Nothing to show: {advice(charts)}."
+                self.refusals.object, self.pane.visible = "", False
                 return
             if state.panel == "influence":
                 x = state.spectra.axis(state.unit)
@@ -80,10 +75,8 @@ class SightlinePanel(View):
                 charts = [replace(chart, layers={**chart.layers, **marker}) for chart in charts]
             self.pane.param.update(object=charts, visible=True)
             self._problem.object = ""
-            reasons: dict[str, str] = {}
-            for name, refusal in state.shown.refusals(state.chosen).items():
-                reasons.setdefault(str(refusal).replace(name, ""), f"Not shown: {refusal}.")
-            self.refusals.object = " ".join(reasons.values())
+            refusals = state.shown.refusals(state.chosen).values()
+            self.refusals.object = " ".join(f"Not shown: {refusal}." for refusal in refusals)
 
     def _pick_pixel(self, x: float, y: float) -> None:
         pixel = int(np.abs(self.state.spectra.axis(self.state.unit) - x).argmin())
@@ -95,44 +88,43 @@ class TopicPanel(View):
 
     topic: str | None = None
 
-    def build(self) -> pn.Column:
+    def build(self) -> Fading:
         self.content = Content()
         self._asked: tuple[str, Question] | None = None
         self._panes: dict[str, ChartPane] = {}
-        self._table = Markup(stylesheets=[score_table.STYLE], margin=0)
-        self._table.styles = {"flex": "5 1 590px", "min-width": "0"}
-        self._row, self._remark = flow(gap=0), note()
-        self._row.jscallback(tags=_FADE)
+        self._table = Markup(**stretched({"stylesheets": [score_table.STYLE], "margin": 0}))
+        self._table.param.update(styles={"flex": "5 1 620px", "min-width": "0"}, visible=False)
+        self._tiles, self._remark = Tiles(flex="1 1 320px"), note()
+        self.fading = Fading(flow(self._table, self._tiles, gap=0), self._remark, min_height=215)
         self._latest = Latest(self._show, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)
-        return pn.Column(self._row, self._remark, sizing_mode="stretch_width", min_height=240)
+        return self.fading
 
     def _ask(self, *_: Any) -> None:
         topic, question = self.topic or self.state.panel, question_of(self.state)
         if topic != "influence":
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:
-            self._asked = topic, question
-            self._row.tags = ["waiting"]
+            if self._asked and topic != self._asked[0]:
+                self.state.lower_zoom = ""
+            self._asked, self.fading.stale = (topic, question), True
             self._latest.request(partial(TOPICS[topic].checked, question))
 
-    def _show(self, content: Content | ValueError) -> None:
-        if isinstance(content, ValueError):
-            content = Content(remark=f"Nothing to show: {content}.")
-        self.content, self._row.tags = content, []
+    def _show(self, content: Content | Exception) -> None:
+        if isinstance(content, Exception):
+            content = Content(remark=f"Nothing to show: {advice(content)}.")
+        self.content, self.fading.stale = content, False
         for name, chart in content.charts.items():
-            if name in self._panes:
-                self._panes[name].object = chart
-            else:
-                self._panes[name] = ChartPane(
-                    chart, styles=CELL, on_tap=self._mask if name == "raw" else None
+            if name not in self._panes:
+                pane = ChartPane(styles=CELL, on_tap=self._mask if name == "raw" else None)
+                self._panes[name] = (
+                    pane.share_zoom(self.state, "lower_zoom") if chart.zoom else pane
                 )
-        self._panes = {name: self._panes[name] for name in content.charts}
-        self._table.object, self._remark.object = content.table, content.remark
-        objects = [self._table] * bool(content.table) + list(self._panes.values())
-        if objects != self._row.objects:
-            self._row.objects = objects
+            self._panes[name].object = chart
+        self._table.param.update(object=content.table, visible=bool(content.table))
+        self._remark.object = content.remark
+        self._tiles.fill([self._panes[name] for name in content.charts])
 
     def _mask(self, x: float, y: float) -> None:
         """The first click marks one end of a mask, and the second adds it."""

@@ -1,119 +1,122 @@
 """What can be saved from the explorer, and the control that downloads it."""
 
 import asyncio
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 import panel as pn
 
-from lyaviz.plot.chart import Chart
-from lyaviz.ui.data.analysis import Analysis
+from lyaviz.plot.chart import Chart, zoomed
+from lyaviz.ui.explorer.files import advice
 from lyaviz.ui.explorer.handout import handout
-from lyaviz.ui.explorer.panels import sightline_charts
-from lyaviz.ui.explorer.topics import TOPICS, Question
+from lyaviz.ui.explorer.snapshot import Snapshot
+from lyaviz.ui.explorer.state import State
+from lyaviz.ui.explorer.topics import TOPICS
 from lyaviz.ui.kit.background import WORKER, attempt
-from lyaviz.ui.kit.widgets import Note, explained
+from lyaviz.ui.kit.layout import Text
+from lyaviz.ui.kit.widgets import downloads, helped
+
+FIGURES: tuple[str, ...] = ("png", "svg", "pdf")
+_PANEL_HEIGHT, _PANEL_WIDTH, _WIDE = 230, 270, 760  # pixels, on paper
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """What is on the screen. Each method returns the bytes of a file of the given kind."""
-
-    question: Question
-    topic: str
-    zoomed: list[Chart]
-
-    def sightline(self, kind: str) -> bytes:
-        charts = self.zoomed or sightline_charts(Analysis(self.question.setup), self.question)
-        return _drawn(charts, 1, kind)
-
-    def panel(self, kind: str) -> bytes:
-        charts = TOPICS[self.topic].checked(self.question).charts.values()
-        return _drawn([replace(chart, legend=True) for chart in charts], min(len(charts), 3), kind)
-
-    def numbers(self, kind: str) -> bytes:
-        table = Analysis(self.question.setup).table(self.question.methods)
-        return table.to_csv().encode("utf-8-sig")  # Spreadsheets need the mark to read σ and τ.
-
-    def scores(self, kind: str) -> bytes:
-        table = self.question.bench.scores(self.question.setup, self.question.methods)
-        return table.to_csv().encode("utf-8-sig")
-
-    def reconstruction(self, kind: str) -> bytes:
-        from lyaviz.io import write_reconstruction
-
-        analysis = Analysis(self.question.setup)
-        for refusal in analysis.refusals(["posterior"]).values():
-            raise refusal
-        with TemporaryDirectory() as folder:
-            path = Path(folder, f"tau.{kind}")
-            write_reconstruction(
-                path, analysis.spectra, analysis.results(["posterior"])["posterior"]
-            )
-            return path.read_bytes()
-
-    def handout(self, kind: str) -> bytes:
-        return handout(self.question, self.topic, self.zoomed).encode()
+def sightline(snapshot: Snapshot, kind: str) -> bytes:
+    return _drawn(snapshot, snapshot.charts, kind, width=_WIDE)
 
 
-def _drawn(charts: list[Chart], columns: int, kind: str) -> bytes:
-    from lyaviz.plot.render import static
+def panel(snapshot: Snapshot, kind: str) -> bytes:
+    content = TOPICS[snapshot.topic].checked(snapshot.question)
+    charts = [replace(c, legend=True, height=_PANEL_HEIGHT) for c in content.charts.values()]
+    charts = [zoomed([chart], snapshot.lower_zoom)[0] if chart.zoom else chart for chart in charts]
+    columns = 2 if len(charts) == 4 else min(len(charts), 3)
+    width = (
+        _WIDE if charts[0].zoom or content.cells is not None else max(420, _PANEL_WIDTH * columns)
+    )
+    return _drawn(snapshot, charts, kind, content.cells, columns=columns, width=width)
 
-    static.write(static.holoviews(*charts, columns=columns), file := BytesIO(), kind)
+
+def _drawn(
+    snapshot: Snapshot, charts: list[Chart], kind: str, table: Any = None, **grid: int
+) -> bytes:
+    from lyaviz.plot.render import paper, static  # They load HoloViews and Matplotlib.
+
+    figure, file = static.holoviews(*charts, **grid), BytesIO()
+    paper.write(figure, file, kind, table, snapshot.caption, snapshot.provenance)
     return file.getvalue()
 
 
-FIGURES = ("png", "svg", "pdf")
-_OFFERS = {
-    "handout": ("Handout", ("html",)),
-    "sightline": ("Sightline", FIGURES),
-    "panel": ("Lower panel", FIGURES),
-    "numbers": ("Sightline's numbers", ("csv",)),
-    "scores": ("Scores", ("csv",)),
-    "reconstruction": ("τ with its bands", ("fits", "ecsv")),
-}
+def numbers(snapshot: Snapshot, kind: str) -> bytes:
+    return _csv(snapshot, snapshot.analysis.table(snapshot.question.methods))
+
+
+def scores(snapshot: Snapshot, kind: str) -> bytes:
+    question = snapshot.question
+    return _csv(snapshot, question.bench.scores(question.setup, question.methods))
+
+
+def _csv(snapshot: Snapshot, table: pd.DataFrame) -> bytes:
+    """The settings go in columns of their own, since CSV has no comments that all readers skip."""
+    facts = {
+        f"[{name}]": re.sub(r"^(?=\s*[=+@]|-\D)", "'", text)
+        for name, text in snapshot.facts.items()
+    }
+    return table.assign(**facts).to_csv().encode("utf-8-sig")  # Spreadsheets need the mark.
+
+
+def reconstruction(snapshot: Snapshot, kind: str) -> bytes:
+    from lyaviz.io import write_reconstruction
+
+    analysis, row = snapshot.analysis, snapshot.question.setup.row
+    for refusal in analysis.refusals(["posterior"]).values():
+        raise refusal
+    meta = {**analysis.spectra.meta, **snapshot.provenance, "first_sightline": row}
+    spectra = replace(analysis.spectra, ids=analysis.spectra.ids or (str(row),), meta=meta)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"tau.{kind}")
+        write_reconstruction(path, spectra, analysis.results(["posterior"])["posterior"])
+        return path.read_bytes()
+
+
+Maker = Callable[[Snapshot, str], bytes]
+_OFFERS: list[tuple[str, Maker, tuple[str, ...]]] = [
+    ("Handout", handout, ("html",)),
+    ("Sightline", sightline, FIGURES),
+    ("Lower panel", panel, FIGURES),
+    ("Sightline's numbers", numbers, ("csv",)),
+    ("Scores", scores, ("csv",)),
+    ("τ with its bands", reconstruction, ("fits", "ecsv")),
+]
 FILES = {
-    f"{label} ({kind.upper()})": f"{what}.{kind}"
-    for what, (label, kinds) in _OFFERS.items()
-    for kind in kinds
+    f"{label} ({kind.upper()})": (make, kind) for label, make, kinds in _OFFERS for kind in kinds
 }
 
 
-def contents(snapshot: Snapshot, name: str) -> bytes:
-    """The bytes of one of `FILES`."""
-    what, kind = name.split(".")
-    return getattr(snapshot, what)(kind)
-
-
-def downloader(snapshot: Callable[[], Snapshot], problem: Note) -> pn.Row:
-    choice = pn.widgets.Select(options=FILES, width=165, margin=(4, 0, 4, 6))
-    # Only a file that was made is handed to this button, so that a refusal downloads nothing.
-    sender = pn.widgets.FileDownload(visible=False, filename="lyaviz")
-    save = pn.widgets.Button(label="Save", margin=(4, 6))
+def downloader(state: State, problem: Text) -> pn.Row:
+    sentence = (
+        "Download a figure, its numbers, or a handout: one HTML file of this view that works "
+        "offline. Each holds the settings that made it."
+    )
+    fixed = {"sizing_mode": None, "width": 150, "margin": (4, 0, 4, 6)}
+    choice = pn.widgets.Select(options=list(FILES), **helped(sentence, **fixed))
+    save = pn.widgets.Button(label="Save", **helped("", sizing_mode=None))
+    carrier, download = downloads()
 
     async def send(_: Any) -> None:
-        name, save.disabled, problem.object = choice.value, True, ""
-        try:
-            job = partial(contents, snapshot(), name)
-            made = await asyncio.wrap_future(WORKER.submit(attempt, job))
-        finally:
-            save.disabled = False
-        if isinstance(made, ValueError):
-            problem.object = f"Not saved: {made}."
+        (make, kind), snapshot = FILES[choice.value], Snapshot.of(state)
+        save.disabled, problem.object = True, ""
+        made = await asyncio.wrap_future(WORKER.submit(attempt, partial(make, snapshot, kind)))
+        save.disabled = False
+        if isinstance(made, Exception):
+            problem.object = f"Not saved: {advice(made)}."
         else:
-            sender.param.update(file=BytesIO(made), filename=f"lyaviz-{name}")
-            sender._transfer()
+            download(snapshot.file_name(make.__name__, kind), made)
 
     save.on_click(send)
-    row = explained(
-        pn.Row(choice, save, sender),
-        "Download a figure, its numbers, or a handout: one HTML file of this view that works "
-        "offline, with zoom, the method toggles and an S/N slider.",
-    )
-    row.sizing_mode = None
-    return row
+    return pn.Row(choice, save, carrier)

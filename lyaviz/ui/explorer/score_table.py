@@ -6,6 +6,7 @@ import pandas as pd
 
 from lyaviz.methods import METHODS
 from lyaviz.plot.figures.statistics import GROUPS, SCORES
+from lyaviz.plot.style import colour_of, name_of
 
 STYLE = """
 :host { overflow-x: auto; }
@@ -21,7 +22,7 @@ small { display: block; color: var(--lv-muted, inherit); }
 """
 _SECTIONS = {
     **{
-        title: {f"{score}_{group}": label for group, label in GROUPS.items()}
+        title.removesuffix(" error"): {f"{score}_{group}": label for group, label in GROUPS.items()}
         for score, title in SCORES.items()
     },
     "mean": {"mae_log": "|Δ ln τ|", "crps": "CRPS"},
@@ -31,27 +32,51 @@ _SECTIONS = {
 
 def score_table(scores: pd.DataFrame, published: pd.DataFrame | None = None) -> str:
     """`lyaviz.score`'s table, with published values in brackets under ours."""
-    columns = {name: label for section in _SECTIONS.values() for name, label in section.items()}
-    theirs = (pd.DataFrame() if published is None else published).reindex_like(scores)
+    texts = _texts(scores, published)
     top = "".join(f'<th colspan="{len(part)}">{title}</th>' for title, part in _SECTIONS.items())
-    labels = "".join(f"<th>{escape(label)}</th>" for label in columns.values())
+    labels = [label for section in _SECTIONS.values() for label in section.values()]
+    heads = "".join(f"<th>{escape(label)}</th>" for label in labels)
     rows = "".join(
-        f'<tr data-of="{method}"><th><i style="background:{METHODS[method].colour}"></i>'
-        f"{method}<small>{escape(scores.at[method, 'note'])}</small></th>"
-        + "".join(_cell(name, scores.at[method, name], theirs.at[method, name]) for name in columns)
+        f'<tr data-of="{escape(method)}"><th><i style="background:{colour_of(method)}"></i>'
+        f"{escape(METHODS[method].title or method)}"
+        f"<small>{escape(scores.at[method, 'note'])}</small></th>"
+        + "".join(f"<td>{ours}<small>{theirs}</small></td>" for ours, theirs in cells)
         + "</tr>"
-        for method in scores.index
+        for method, cells in texts.items()
     )
     return (
-        f"<table><thead><tr><td></td>{top}</tr><tr><td></td>{labels}</tr></thead>"
+        f"<table><thead><tr><td></td>{top}</tr><tr><td></td>{heads}</tr></thead>"
         f"<tbody>{rows}</tbody></table>"
     )
 
 
-def _cell(column: str, ours: float, theirs: float) -> str:
+def score_cells(scores: pd.DataFrame, published: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The same table in plain text."""
+    heads = [f"{title}\n{label}" for title, part in _SECTIONS.items() for label in part.values()]
+    rows = {
+        name_of(method, scores.at[method, "note"]): [
+            "\n".join(filter(None, pair)) for pair in cells
+        ]
+        for method, cells in _texts(scores, published).items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index", columns=heads)
+
+
+def _texts(
+    scores: pd.DataFrame, published: pd.DataFrame | None
+) -> dict[str, list[tuple[str, str]]]:
+    """For each method, (our value, the published one in brackets) in each column."""
+    columns = [name for section in _SECTIONS.values() for name in section]
+    theirs = (pd.DataFrame() if published is None else published).reindex_like(scores)
+    return {
+        method: [_cell(name, scores.at[method, name], theirs.at[method, name]) for name in columns]
+        for method in scores.index
+    }
+
+
+def _cell(column: str, ours: float, theirs: float) -> tuple[str, str]:
     if pd.isna(ours):
-        return "<td>–</td>"
+        return "–", ""
     plain = ".3f" if ours < 100 else ",.0f"
     style = ",.0%" if column.startswith(("fractional", "coverage")) else plain
-    beside = "" if pd.isna(theirs) else f"<small>({theirs:{style}})</small>"
-    return f"<td>{ours:{style}}{beside}</td>"
+    return f"{ours:{style}}", "" if pd.isna(theirs) else f"({theirs:{style}})"

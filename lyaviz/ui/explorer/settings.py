@@ -4,35 +4,56 @@ from typing import Any
 
 import param
 
+from lyaviz._utils import checks
 from lyaviz.methods import METHODS
 from lyaviz.physics import scenarios
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.plot.figures.along import UNITS
+from lyaviz.preparation import Options
+from lyaviz.ui.data.datasets import Setup
 from lyaviz.ui.explorer.topics import TOPICS
+from lyaviz.ui.kit.chart_pane import zoom_parameter
+
+
+class _Methods(param.List):
+    """Names in `METHODS` as it is now, which may have grown since this module was loaded."""
+
+    def _validate_value(self, val: Any, allow_None: bool) -> None:
+        super()._validate_value(val, allow_None)
+        for name in val:
+            checks.one_of("method", name, METHODS)
+
+
+class _Masks(param.List):
+    def _validate_value(self, val: Any, allow_None: bool) -> None:
+        super()._validate_value(val, allow_None)
+        Options(masks=val)
 
 
 class Choices(param.Parameterized):
     """They are applied in this order, since the earlier ones bound the later."""
 
     source: Any = param.Selector(
-        objects={"Built-in mock": "mock", "Simulated raw quasars": "quasar"},
+        objects={"Simulated gas, true τ known": "mock", "Simulated raw quasars": "quasar"},
         label="Data",
         doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
     )
     scenario: Any = param.Selector(
-        objects=list(scenarios.SCENARIOS),
+        objects={each.label: name for name, each in scenarios.SCENARIOS.items()},
         doc="How τ becomes flux. "
-        + " ".join(f"{each.name}: {each.summary}." for each in scenarios.SCENARIOS.values()),
+        + " ".join(
+            f"{each.label} ({each.name}): {each.summary}." for each in scenarios.SCENARIOS.values()
+        ),
     )
     sightline = param.Integer(0, bounds=(0, None), doc="Which sightline to show, counting from 0.")
     snr = param.Number(
-        5.0,
-        bounds=scenarios.get("survey").snr_range,
+        Setup.snr,
+        bounds=scenarios.SURVEY.snr_range,
         label="S/N",
         doc="Signal over noise in each pixel. Moving it rescales the same noise draw.",
     )
     sigma = param.Number(
-        6.0,
+        Setup.sigma,
         bounds=(0, 1000),
         step=0.5,
         label="Smoothing σ (pixels)",
@@ -40,7 +61,7 @@ class Choices(param.Parameterized):
     )
     seed = param.Integer(0, bounds=(0, 2**31), doc="Draw other noise on the same sightlines.")
     z = param.Number(
-        3.0,
+        Setup.z,
         bounds=scenarios.SURVEY.medium.z_range,
         step=0.1,
         label="Redshift",
@@ -58,41 +79,48 @@ class Choices(param.Parameterized):
     )
     z_qso = param.Number(
         None,
-        bounds=(0, 12),
+        bounds=(0.01, 12),
         step=0.01,
         label="Quasar redshift",
         doc="Replaces the file's. The marked emission lines should sit on the spectrum's peaks.",
     )
     continuum_scale = param.Number(
-        1.0,
+        Options.continuum_scale,
         bounds=(0.01, 100),
         softbounds=(0.5, 1.5),
         step=0.01,
         doc="Raise or lower the continuum that the flux is divided by.",
     )
     continuum_tilt = param.Number(
-        0.0,
+        Options.continuum_tilt,
         bounds=(-0.5, 0.5),
         step=0.01,
         doc="Raise the continuum by this fraction at the window's red end, and lower its blue end.",
     )
-    masks = param.List(
-        doc="Ranges of observed wavelength to leave out. Two clicks on the raw spectrum add one."
+    normalised: Any = param.Selector(
+        objects={
+            "Continuum: as the data show": None,
+            "Flux is normalised": True,
+            "Flux is not normalised": False,
+        },
+        doc="Whether the flux is already divided by its continuum.",
+    )
+    masks = _Masks(
+        label="Masks (Å)",
+        doc="Ranges of observed wavelength to leave out. Two clicks on the raw spectrum add one.",
     )
     find_absorbers = param.Boolean(
-        True,
+        Options.find_absorbers,
         label="Mask damped absorbers",
         doc="Find dense absorbers with broad wings, so that they do not pass for forest.",
     )
-    methods = param.ListSelector(
-        [name for name, method in METHODS.items() if method.default],
-        objects=list(METHODS),
-        doc=" ".join(f"{each.name}: {each.summary}." for each in METHODS.values()),
+    methods = _Methods(doc="The names of the methods to show.")
+    weights = param.Parameter(
+        doc="Your own network, or its file, in place of the shipped one; or a list of them."
     )
-    weights = param.Parameter(doc="Your own network, or its file, in place of the shipped one.")
     unit: Any = param.Selector(
         objects={label: unit for unit, label in UNITS.items()},
-        doc="Measure the sightline in comoving distance, velocity or observed wavelength.",
+        doc="Measure the sightline in comoving distance, velocity, wavelength or redshift.",
     )
     log_tau = param.Boolean(
         False, doc="A logarithmic axis shows weak absorption as well as strong."
@@ -106,6 +134,8 @@ class Choices(param.Parameterized):
         bounds=(0, None),
         doc="The pixel whose τ is being explained. You can also click on the sightline.",
     )
+    zoom = zoom_parameter()
+    lower_zoom = zoom_parameter()
 
 
-SETTINGS = [name for name in Choices.param if name != "name"]
+SETTINGS = [name for name in Choices.param if name not in ("name", "zoom", "lower_zoom")]

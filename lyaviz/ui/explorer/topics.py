@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from lyaviz import metrics
-from lyaviz._utils.checks import Array
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods import METHODS, influence
 from lyaviz.physics import eboss, paper
+from lyaviz.physics.scenarios import Scenario
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures import along, raw, statistics
+from lyaviz.plot.style import label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui.data.analysis import Workbench
 from lyaviz.ui.data.datasets import MOCK, Dataset, Setup, Simulation
 from lyaviz.ui.data.quasars import Quasars
-from lyaviz.ui.explorer.score_table import score_table
+from lyaviz.ui.explorer.score_table import score_cells, score_table
 
-_SWEEPS = {"survey": (0.3, 1, 3, 10, 30, 100), "paper": (1, 2.5, 5, 10, 20, 50)}
+_SWEEP = (1, 2.5, 5, 10, 20)  # S/N, besides the ends of a scenario's range
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,14 @@ class Question:
         return found["posterior"]
 
     @property
+    def posterior_label(self) -> str:
+        return name_of("posterior", self.posterior(_note))
+
+    @property
     def size(self) -> str:
         """Such as "256 sightlines"."""
         if not (counts := self.measure(_count)):
-            raise ValueError("turn on a method that can serve these spectra")
+            raise Refused("turn on a method that can serve these spectra")
         count = max(counts.values())
         return f"{count} sightlines" if count > 1 else "this sightline"
 
@@ -58,22 +64,28 @@ class Content:
     remark: str = ""
     table: str = ""
     """HTML, in which all text is escaped."""
+    cells: pd.DataFrame | None = None
+    """The same table as plain text, for a saved figure."""
 
 
 @dataclass(frozen=True)
 class Topic:
     label: str
     answer: Callable[[Question], Content]
-    suits: Callable[[Dataset, str], bool] = lambda dataset, scenario: dataset.has_truth
+    suits: Callable[[Dataset, Scenario], bool] = lambda dataset, scenario: dataset.has_truth
 
     def checked(self, question: Question) -> Content:
         if not self.suits(question.setup.dataset, question.setup.scenario):
-            raise ValueError(f"the {self.label} view does not apply to these spectra")
+            raise Refused(f"the {self.label} view does not apply to these spectra")
         return self.answer(question)
 
 
 def _count(result: Reconstruction, spectra: Spectra) -> int:
     return len(spectra)
+
+
+def _note(result: Reconstruction, spectra: Spectra) -> str:
+    return result.note
 
 
 def _scatter(result: Reconstruction, spectra: Spectra, log: bool) -> Chart:
@@ -89,31 +101,41 @@ def scatter(question: Question) -> Content:
 
 
 def _published(setup: Setup) -> pd.DataFrame | None:
-    matches = (setup.dataset, setup.scenario, setup.sigma) == (MOCK, "paper-tables", 6)
+    matches = (setup.dataset, setup.scenario.name, setup.sigma) == (
+        MOCK,
+        paper.SCENARIO,
+        paper.SIGMA,
+    )
     return paper.published(setup.snr) if matches else None
 
 
 def scores(question: Question) -> Content:
     table = question.bench.scores(question.setup, question.methods)
     published = _published(question.setup)
-    charts = {score: statistics.bars(table, score, published) for score in statistics.SCORES}
-    remark = f"Over {question.size}, so a few peaks dominate the RMSE. posterior gives its median."
-    if question.setup.scenario == "survey":
+    heavy_tailed = question.setup.scenario.medium.heavy_tailed
+    shown = ("mae_log",) if heavy_tailed else statistics.SCORES
+    charts = {score: statistics.bars(table, score, published) for score in shown}
+    remark = (
+        f"Over {question.size}, so a few peaks dominate the RMSE. Bands are scored by their median."
+    )
+    if heavy_tailed:
         remark += " Here they swamp it, since no flux can measure them: compare |Δ ln τ|."
     if published is not None:
         remark += " Brackets and dots are Deep Forest's values."
     bare = {name: replace(chart, legend=False) for name, chart in charts.items()}
-    return Content(bare, remark, score_table(table, published))
+    return Content(bare, remark, score_table(table, published), score_cells(table, published))
 
 
 def against_snr(question: Question) -> Content:
-    steps = _SWEEPS.get(question.setup.scenario, _SWEEPS["paper"])
+    steps = sorted({*_SWEEP, *question.setup.scenario.snr_range})
     setups = {snr: replace(question.setup, snr=snr) for snr in steps}
     ours = {snr: question.bench.scores(each, question.methods) for snr, each in setups.items()}
     theirs = {snr: found for snr in steps if (found := _published(setups[snr])) is not None}
+    # Under a heavy tail, the RMSE over all pixels is that of one absorber, whatever the S/N.
+    unbounded = () if question.setup.scenario.medium.heavy_tailed else ("rmse_all",)
     charts = {
         column: statistics.against_snr(ours, column, theirs, question.setup.snr)
-        for column in ("rmse_all", "rmse_low", "mae_log")
+        for column in (*unbounded, "rmse_low", "mae_log")
     }
     size = replace(question, setup=setups[steps[0]]).size
     return Content(charts, f"Over {size}." + " Points are Deep Forest's values." * bool(theirs))
@@ -126,9 +148,9 @@ def _shares(result: Reconstruction, spectra: Spectra) -> list[Array | None]:
 
 def histogram(question: Question) -> Content:
     size, found = question.size, question.measure(_shares)
-    truth = next(iter(found.values()))[1]
+    truth, shares = next(iter(found.values()))[1], {name: pair[0] for name, pair in found.items()}
     return Content(
-        {"histogram": statistics.histogram({name: pair[0] for name, pair in found.items()}, truth)},
+        {"histogram": statistics.histogram(shares, truth, question.measure(_note))},
         f"Over {size}. Estimates of single pixels shrink towards the mean and so miss the high "
         "tail; the Unfolding page recovers it.",
     )
@@ -142,23 +164,24 @@ def calibration(question: Question) -> Content:
     table = question.posterior(_calibration)
     charts = {f"{level}": statistics.coverage_bars(table, level) for level in (0.68, 0.95)}
     return Content(
-        {"curves": statistics.calibration(table), **charts},
-        "How often posterior's bands hold the true τ, split by its estimate. Honest bands follow "
+        {"curves": statistics.calibration(table, question.posterior_label), **charts},
+        "How often the bands hold the true τ, split by the estimate. Honest bands follow "
         "the diagonal; neighbouring pixels are alike, so rare ranges of τ scatter widely.",
     )
 
 
-def _influence(result: Reconstruction, spectra: Spectra, pixel: int, weights: Any) -> Array:
-    return influence(spectra, result.method, pixel, result.sigma, weights)
+def _influence(result: Reconstruction, spectra: Spectra, pixel: int, setup: Setup) -> Array:
+    return influence(spectra, result.method, pixel, result.sigma, setup.network_for(result.method))
 
 
 def influences(question: Question) -> Content:
     setup, spectra = question.setup, question.bench.analysis(question.setup).spectra
     pixel = min(question.pixel, spectra.shape[1] - 1)
     networks = [name for name in question.methods if METHODS[name].influence]
-    if not (gradients := question.bench.measure(_influence, setup, networks, pixel, setup.weights)):
-        raise ValueError("turn on a network that can serve this spectrum")
-    sightline = along.Sightline(spectra, [], question.unit, subject=setup.subject)
+    if not (gradients := question.bench.measure(_influence, setup, networks, pixel, setup)):
+        raise Refused("turn on a network that can serve this spectrum")
+    results = list(question.bench.analysis(setup).results(gradients).values())
+    sightline = along.Sightline(spectra, results, question.unit, subject=setup.subject)
     return Content(
         {"influence": sightline.influence(gradients, pixel, height=150)},
         "How each network's τ at the marked pixel answers a small rise in each pixel's flux. "
@@ -183,7 +206,9 @@ def flux_power(question: Question) -> Content:
 
 
 def _residuals(result: Reconstruction, spectra: Spectra) -> Chart:
-    return statistics.residual_histogram(along.residuals(spectra, result))
+    return replace(
+        statistics.residual_histogram(along.residuals(spectra, result)), title=label_of(result)
+    )
 
 
 def agreement(question: Question) -> Content:
@@ -192,7 +217,9 @@ def agreement(question: Question) -> Content:
     others = analysis.results(["posterior", *question.methods])
     reference = others.pop("posterior").tau
     for name, result in others.items():
-        charts[name] = statistics.scatter(result, reference, question.log_tau, "posterior's τ")
+        charts[name] = statistics.scatter(
+            result, reference, question.log_tau, "τ of the network with bands"
+        )
     return Content(
         charts,
         "With no true τ, compare the residuals with pure noise (they are a little narrower, since "
@@ -203,14 +230,18 @@ def agreement(question: Question) -> Content:
 def raw_spectrum(question: Question) -> Content:
     setup, quasars = question.setup, cast(Quasars, question.setup.dataset)
     spectrum, forest = quasars.raw(setup.row), None
-    with suppress(ValueError):  # The sightline panel gives the reason.
+    with suppress(Refused):  # The sightline panel gives the reason.
         forest = quasars.forest(setup)
     notes = tuple(map(str, (forest or spectrum).notes)) + (f"flux is in {spectrum.unit}",) * bool(
         spectrum.unit
     )
     continuum = quasars.true_continuum(setup.row)
     return Content(
-        {"raw": raw.chart(spectrum, forest, continuum, subject=setup.subject, height=200)},
+        {
+            "raw": raw.chart(
+                spectrum, forest, continuum, subject=setup.subject, height=statistics.HEIGHT
+            )
+        },
         " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),
     )
 
@@ -220,9 +251,11 @@ TOPICS = {
     "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
     "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),
     "scores": Topic("Scores", scores),
-    "snr": Topic("Error and S/N", against_snr, lambda data, name: "snr" in data.controls(name)),
+    "snr": Topic(
+        "Error and S/N", against_snr, lambda data, scenario: "snr" in data.controls(scenario)
+    ),
     "histogram": Topic("Histogram", histogram, lambda *_: True),
     "calibration": Topic("Calibration", calibration),
     "influence": Topic("Influence", influences, lambda *_: True),
-    "power": Topic("Flux power", flux_power, lambda _, scenario: scenario == "survey"),
+    "power": Topic("Flux power", flux_power, lambda _, scenario: scenario.instrument is not None),
 }

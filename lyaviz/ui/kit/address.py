@@ -1,5 +1,6 @@
-"""Keep an app's settings in the page's URL, so that a link restores them."""
+"""Keep an app's settings in the page's URL, so that a link or a reload restores them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
@@ -8,32 +9,46 @@ import panel as pn
 import param
 
 # Replacing the entry keeps a drag out of the back button's history, as Panel's own sync does not.
+# Browsers allow only a few replacements a second, so those in between wait for the last.
 _WRITE = """
-clearTimeout(window.lyavizAddress)
-window.lyavizAddress = setTimeout(() => {
-  const query = new URLSearchParams(cb_obj.value)
-  const theme = new URLSearchParams(location.search).get("theme")
-  if (theme) query.set("theme", theme)
-  history.replaceState(null, "", `?${query}`.replaceAll("%2C", ","))
-}, 200)
+const write = () => {
+  const query = new URLSearchParams(cb_obj.value), old = new URLSearchParams(location.search)
+  const kept = ["app", "theme"].filter((name) => old.has(name)).map((name) => [name, old.get(name)])
+  const text = `?${new URLSearchParams([...kept, ...query])}`
+  history.replaceState(null, "", text.replaceAll("%2C", ",").replaceAll("%3A", ":"))
+  cb_obj.written = Date.now()
+}
+clearTimeout(cb_obj.pending)
+const wait = (cb_obj.written ?? 0) + 120 - Date.now()
+wait > 0 ? cb_obj.pending = setTimeout(write, wait) : write()
 """
 
 
-def restore(state: Any, names: Sequence[str], query: Mapping[str, str]) -> None:
-    """Apply, in order, each of `names` that is given. `state.message` tells of a bad one."""
+def restore(state: Any, names: Sequence[str], query: Mapping[str, str]) -> list[str]:
+    """Apply, in order, each of `names` that is given. Returns those that are not valid."""
+    bad = []
     for name in (name for name in names if name in query):
         try:
-            setattr(state, name, _parsed(state.param[name], query[name]))
+            setattr(state, name, parsed(state.param[name], query[name]))
         except ValueError:
-            state.message = f"The link's {name} = {query[name]:.40} is not valid, and was ignored."
+            bad.append(f"{name} = {query[name]:.40}")
+    return bad
 
 
-def _parsed(parameter: param.Parameter, text: str) -> Any:
+def complaint(bad: Sequence[str]) -> str:
+    """What to tell the visitor of the settings that `restore` passed over."""
+    if len(bad) > 1:
+        return f"The link's {', '.join(bad[:-1])} and {bad[-1]} are not valid, and were ignored."
+    return f"The link's {bad[0]} is not valid, and was ignored." if bad else ""
+
+
+def parsed(parameter: param.Parameter, text: str) -> Any:
     if isinstance(parameter, param.ListSelector | param.List):
         items = [] if text == "none" else text.split(",")
-        if isinstance(parameter, param.ListSelector):
-            return items
-        return [tuple(map(float, item.split("-"))) for item in items]
+        ranges = all(re.fullmatch(r"[\d.]+-[\d.]+", item) for item in items)
+        return [tuple(map(float, item.split("-"))) for item in items] if ranges else items
+    if isinstance(parameter, param.Selector):
+        return next((each for each in parameter.objects if str(each) == text), text)
     if isinstance(parameter, param.Boolean):
         return bool(["false", "true"].index(text.lower()))
     if isinstance(parameter, param.Integer):
@@ -48,9 +63,9 @@ def _written(value: Any) -> str:
     return str(value)
 
 
-def query_of(state: Any, names: Sequence[str]) -> str:
+def query_of(state: Any, names: Sequence[str]) -> dict[str, str]:
     values = {name: getattr(state, name) for name in names}
-    return urlencode({name: _written(value) for name, value in values.items() if value is not None})
+    return {name: _written(value) for name, value in values.items() if value not in (None, "")}
 
 
 def requested() -> dict[str, str]:
@@ -60,19 +75,9 @@ def requested() -> dict[str, str]:
     }
 
 
-def writer(state: Any, names: Callable[[], Sequence[str]]) -> pn.widgets.TextInput:
-    """A hidden widget that rewrites the URL whenever the state's `changed` event fires."""
+def writer(state: Any, names: Sequence[str], query: Callable[[], Mapping[str, str]]) -> Any:
+    """A hidden widget that writes `query()` to the URL when any of `names` is set."""
     carrier = pn.widgets.TextInput(visible=False)
     carrier.jscallback(value=_WRITE)
-
-    def write(_: Any) -> None:
-        carrier.value = query_of(state, names())
-
-    state.param.watch(write, "changed", precedence=3)
+    state.param.watch(lambda *_: setattr(carrier, "value", urlencode(query())), names, precedence=3)
     return carrier
-
-
-def follow(state: Any, names: Sequence[str]) -> pn.widgets.TextInput:
-    """Restore `names` from the URL, and return their `writer`, to be placed in the page."""
-    restore(state, names, requested())
-    return writer(state, lambda: names)

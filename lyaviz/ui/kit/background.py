@@ -5,6 +5,8 @@ for it, so a crowd makes the slow panels later without ever building a backlog.
 """
 
 import asyncio
+import logging
+import sys
 import threading
 import time
 import weakref
@@ -16,13 +18,15 @@ from typing import Any
 
 import panel as pn
 
+from lyaviz._utils.checks import Refused
+
 WORKER = ThreadPoolExecutor(1, "lyaviz")  # Its thread starts with the first job.
 _calm = threading.Event()
 _calm.set()
 _running = threading.local()
 
 
-class _SupersededError(Exception):
+class _SupersededError(BaseException):
     pass
 
 
@@ -47,9 +51,10 @@ def pause() -> None:
 class Latest:
     """Runs jobs on the worker, and delivers only the result of the one asked for last.
 
-    `deliver` runs where widgets may be changed, and gets the job's value or its ValueError.
-    Without a server or a notebook the job runs at once. `quiet` is how many seconds a request
-    waits for a newer one before it starts. Long work, such as training, brings its own `worker`.
+    `deliver` runs where widgets may be changed, and gets the job's value or its exception.
+    In a script the job runs at once, and so it does for a notebook's cell, whose saved output must
+    hold the result. `quiet` is how many seconds a request waits for a newer one before it starts.
+    Long work, such as training, brings its own `worker`, and never holds up a cell.
     """
 
     def __init__(
@@ -63,7 +68,8 @@ class Latest:
     def request(self, job: Callable[[], Any]) -> None:
         self.cancel()
         self._job = job
-        if schedule := _scheduler():
+        in_cell = self._worker is WORKER and _running_cell()
+        if not in_cell and (schedule := _scheduler()):
             start = time.monotonic() + self._quiet
             self._waiting = self._worker.submit(self._work, job, start, schedule)
         else:
@@ -82,8 +88,6 @@ class Latest:
             outcome = attempt(job)
         except _SupersededError:
             return
-        except Exception as fault:  # Raised again in `_finish`, where the server logs it.
-            outcome = fault
         finally:
             _running.stale = None
         self._done.append((job, outcome))
@@ -93,19 +97,34 @@ class Latest:
 
     def _finish(self) -> None:
         job, outcome = self._done.popleft()
-        if isinstance(outcome, Exception) and not isinstance(outcome, ValueError):
-            raise outcome
         if job is self._job:
             with pn.io.hold():
                 self._deliver(outcome)
 
 
 def attempt(job: Callable[[], Any]) -> Any:
-    """The job's value, or the ValueError that it raised."""
+    """The job's value, or the exception that it raised. One that is no refusal is also logged."""
     try:
         return job()
-    except ValueError as refusal:
+    except Refused as refusal:
         return refusal.with_traceback(None)
+    except Exception as fault:
+        logging.getLogger("lyaviz").exception("a computation failed")
+        return fault.with_traceback(None)
+
+
+def reason(problem: Exception) -> str:
+    """What to tell the visitor of an exception from `attempt`."""
+    if isinstance(problem, Refused):
+        return str(problem)
+    return f"this is a fault in the program ({type(problem).__name__}: {problem})"
+
+
+def _running_cell() -> bool:
+    """Whether a notebook's kernel is running a cell, rather than answering a widget."""
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    kernel = getattr(shell, "kernel", None)
+    return bool(kernel and kernel.get_parent().get("msg_type") == "execute_request")
 
 
 def _scheduler() -> Callable[..., Any] | None:

@@ -1,73 +1,79 @@
 """Show charts in a page or a notebook."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import param
-from bokeh.models import CustomJS
-from panel.pane.base import Pane
 
-from lyaviz.plot.chart import Chart
+from lyaviz.plot.chart import Chart, Zoom
 from lyaviz.plot.render.live import LiveFigure
+from lyaviz.ui.kit.hooks import FigurePane
 
-# In a notebook Panel sends the kernel's own changes back to it. That doubles the traffic, and two
-# views of one slider then hand each other old values for ever.
-_NO_ECHO = """
-for (const root of cb_obj.document.roots().filter((root) => root.type.endsWith("CommManager"))) {
-  const report = Object.getPrototypeOf(root)._document_changed
-  root._document_changed = (event) => event.sync === false || report.call(root, event)
-}
-"""
+_NUMBER = r"-?\d{1,20}(\.\d+)?(e[-+]\d\d)?"
 
 
-class ChartPane(Pane):
+def zoom_parameter() -> Any:
+    """A parameter for a `Zoom` as text, such as "x:10:20,y0:1:5", which a URL can hold."""
+    pattern = rf"^((x|y\d):{_NUMBER}:{_NUMBER}(,|$))*$"
+    return param.String("", regex=pattern, doc="The limits that the viewer has zoomed to.")
+
+
+def parse_zoom(text: str) -> Zoom:
+    parts = (part.split(":") for part in text.split(",") if part)
+    return {
+        axis: (float(low), float(high)) for axis, low, high in parts if float(low) < float(high)
+    }
+
+
+def _written(zoom: Zoom) -> str:
+    return ",".join(f"{axis}:{low:.7g}:{high:.7g}" for axis, (low, high) in zoom.items())
+
+
+class ChartPane(FigurePane):
     """A `Chart`, or a list of them stacked on one x axis, as wide as its container.
 
-    Assign to `object` and only the data that differs goes to the browser; the viewer's zoom
-    stays. Layers, labels and scales may change too, at a higher cost.
+    Assign to `object` and only the data that differs goes to the browser; the viewer's zoom stays
+    until the charts' subject changes. Layers, labels and scales may change too, at a higher cost.
     """
 
     on_tap = param.Callable(doc="Called with the (x, y) of a click. Set it on construction.")
-
-    priority: ClassVar[Any] = False  # pn.panel() never picks this pane by itself.
-    _updates: ClassVar[bool] = True
-    _rename: ClassVar[Any] = {"on_tap": None}
+    zoom = zoom_parameter()
 
     def __init__(self, object: Chart | Sequence[Chart] | None = None, **params: Any) -> None:
         super().__init__(object, **{"sizing_mode": "stretch_width", "margin": 0, **params})
-        self._figures: dict[str, LiveFigure] = {}
-
-    @classmethod
-    def applies(cls, obj: Any) -> bool:
-        return True
+        self._subject = self._subject_now()
+        self.param.watch(self._follow_subject, "object")
+        self.param.watch(self._follow_zoom, "zoom")
 
     @property
     def charts(self) -> list[Chart]:
         return [self.object] if isinstance(self.object, Chart) else list(self.object or ())
 
-    def zoomed(self) -> list[Chart]:
-        """The charts, limited to what the viewer has zoomed to."""
-        for figure in self._figures.values():
-            return [
-                replace(chart, **plot.limits())
-                for chart, plot in zip(self.charts, figure.plots, strict=True)
-            ]
-        return self.charts
+    def share_zoom(self, owner: param.Parameterized, name: str = "zoom") -> "ChartPane":
+        """Keep the zoom in a `zoom_parameter` of `owner`, and follow it there."""
+        self.zoom = getattr(owner, name)
+        self.param.watch(lambda event: setattr(owner, name, event.new), "zoom")
+        owner.param.watch(lambda event: setattr(self, "zoom", event.new), name)
+        return self
 
-    def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
-        figure = LiveFigure(self.on_tap)
-        figure.model.update(**self._get_properties(doc))
-        figure.show(self.charts)
-        if comm and figure.plots:  # A plot's width is first set as it appears.
-            figure.plots[0].model.js_on_change("inner_width", CustomJS(code=_NO_ECHO))
-        ref = (root or figure.model).ref["id"]
-        self._figures[ref], self._models[ref] = figure, (figure.model, parent)
-        return figure.model
+    def new_figure(self) -> LiveFigure:
+        return LiveFigure(self.on_tap, lambda zoom: setattr(self, "zoom", _written(zoom)))
 
-    def _update(self, ref: str, model: Any) -> None:
-        self._figures[ref].show(self.charts)
+    def redraw(self, figure: LiveFigure) -> None:
+        figure.show(self.charts, {} if self._moved_on() else parse_zoom(self.zoom))
 
-    def _cleanup(self, root: Any = None) -> None:
-        super()._cleanup(root)
-        self._figures.pop(root.ref["id"], None)
+    def _subject_now(self) -> Any:
+        return next(((chart.subject, chart.xlabel) for chart in self.charts), None)
+
+    def _moved_on(self) -> bool:
+        now = self._subject_now()
+        return None not in (now, self._subject) and now != self._subject
+
+    def _follow_subject(self, *_: Any) -> None:
+        moved_on, self._subject = self._moved_on(), self._subject_now() or self._subject
+        if moved_on:
+            self.zoom = ""
+
+    def _follow_zoom(self, *_: Any) -> None:
+        if any(_written(figure.zoom) != self.zoom for figure in self.figures.values()):
+            self.param.trigger("object")

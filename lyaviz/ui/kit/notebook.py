@@ -12,6 +12,6 @@ def extension(inline: bool = True) -> None:
     They go into the notebook itself, so it needs no network but is about 7 MB larger when saved.
     With `inline=False` the browser fetches them from Bokeh's and Panel's servers.
     """
-    import_module("panel.models.file_dropper")  # Panel loads the scripts of the models it has seen.
+    import_module("panel.models.esm")  # Panel loads the scripts of the models it has seen.
     pn.config.inline = inline  # type: ignore[misc]
     hv.extension("bokeh", inline=inline, logo=False)

@@ -9,6 +9,7 @@ import pandas as pd
 import param
 
 from lyaviz import metrics, physics
+from lyaviz.physics import scenarios
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures import statistics
 from lyaviz.records import Reconstruction, Sightlines, Spectra
@@ -38,7 +39,7 @@ _denser = lru_cache(32)(_Denser)
 
 def _setup(factor: float) -> Setup:
     """In `paper-text` the flux comes from unsmoothed τ, so black pixels leak into no others."""
-    return setup(dataset=_denser(factor), scenario="paper-text", snr=10)
+    return setup(dataset=_denser(factor), scenario=scenarios.PAPER_TEXT, snr=10)
 
 
 def _measured(result: Reconstruction, spectra: Spectra) -> tuple[pd.DataFrame, float]:
@@ -58,10 +59,11 @@ class Bands(Lesson):
     short = "Error bands"
     title = "When the prior is wrong"
     story = (
-        "The posterior method gives a distribution of τ in each pixel, so its 68% band should "
+        "The network with bands gives a distribution of τ in each pixel, so its 68% band should "
         "hold the truth 68% of the time. Inside a black trough the data say only “at least this "
         "much”. The rest comes from the mock that it was trained on, its prior. Now change the "
-        "gas there, and do not tell it."
+        "gas there, and do not tell it. The true τ is smoothed, so some of that gas spills into "
+        "the clear pixels nearby."
     )
     question = f"Put {_ASKED} times the hidden gas in the troughs. What do the bands there do?"
     choices = ("They narrow", "They stay about the same", "They widen")
@@ -96,8 +98,9 @@ class Bands(Lesson):
         answer = (
             f"The 68% band's width there goes from {fair_width:.2f} to {wrong_width:.2f}, and "
             f"the share of true τ inside it from {fair.iloc[-1]:.0%} to {wrong.iloc[-1]:.0%}. A "
-            "band cannot answer to what leaves no trace in the flux. This is why the survey "
-            "network trains on a family of priors."
+            "band cannot answer to what leaves no trace in the flux. Clear pixels fall too, "
+            f"from {fair.iloc[1]:.0%} to {wrong.iloc[1]:.0%}: the true τ is smoothed, which spills "
+            "hidden gas into those beside a trough."
         )
         charts = [
             replace(statistics.coverage_bars(table, level), height=180) for level in (0.68, 0.95)

@@ -7,8 +7,8 @@ import panel as pn
 import param
 
 from lyaviz.ui.kit import address
+from lyaviz.ui.kit.layout import note, stretched
 from lyaviz.ui.kit.page import page
-from lyaviz.ui.kit.widgets import note, stretched
 from lyaviz.ui.lessons.bands import Bands
 from lyaviz.ui.lessons.distributions import Distributions
 from lyaviz.ui.lessons.gas import GasToForest
@@ -22,7 +22,9 @@ LESSONS = (GasToForest, Saturation, Smoothing, Learning, Oracle, Bands, Distribu
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
 .bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0;
-  flex: 1 1 108px; border-radius: 6px !important; font-size: 13px; white-space: nowrap; }"""
+  flex: 1 1 108px; border-radius: 6px !important; font-size: inherit; white-space: nowrap; }
+@media (max-width: 600px) { .bk-btn-group { flex-wrap: nowrap; overflow-x: auto; }
+  .bk-btn-group > .bk-btn.bk-btn.bk-btn { flex: none; height: 36px; } }"""
 
 
 class Lessons(pn.viewable.Viewer):
@@ -30,7 +32,7 @@ class Lessons(pn.viewable.Viewer):
 
     lesson = param.Integer(1, bounds=(1, len(LESSONS)), doc="Which lesson, counting from 1.")
     message = param.String(doc="Why the last link could not be used.")
-    changed = param.Event(doc="Fires when another lesson is opened.")
+    changed = param.Event(doc="Fires when another lesson is opened, or a setting of it changes.")
 
     def __init__(self, lesson: int = 1) -> None:
         super().__init__(lesson=lesson)
@@ -39,8 +41,13 @@ class Lessons(pn.viewable.Viewer):
     @property
     def current(self) -> Lesson:
         if self.lesson not in self._opened:
-            self._opened[self.lesson] = LESSONS[self.lesson - 1]()
+            lesson = self._opened[self.lesson] = LESSONS[self.lesson - 1]()
+            lesson.param.watch(lambda *_: self.param.trigger("changed"), _linked(lesson))
         return self._opened[self.lesson]
+
+    def query(self) -> dict[str, str]:
+        """The lesson and its settings, as a link has them."""
+        return {"lesson": str(self.lesson)} | address.query_of(self.current, _linked(self.current))
 
     def __panel__(self) -> pn.Column:
         return self._layout
@@ -64,8 +71,15 @@ class Lessons(pn.viewable.Viewer):
             self.param.update(message="", changed=True)
 
 
+def _linked(lesson: Lesson) -> list[str]:
+    return [*lesson.settings, "guess", "revealed", "zoom"]
+
+
 def app() -> pn.Template:
-    """One visitor's page, with the lesson's number in its URL."""
-    lessons = Lessons()
-    carrier = address.follow(lessons, ["lesson"])
+    """One visitor's page, with the lesson and its settings in its URL."""
+    lessons, query = Lessons(), address.requested()
+    bad = address.restore(lessons, ["lesson"], query)
+    bad += address.restore(lessons.current, _linked(lessons.current), query)
+    lessons.message = address.complaint(bad)
+    carrier = address.writer(lessons, ["changed"], lessons.query)
     return page("lessons", pn.Column(lessons, carrier, sizing_mode="stretch_width"), TAGLINE)

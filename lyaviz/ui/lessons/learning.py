@@ -1,22 +1,31 @@
 """Lesson 4: Deep Forest's network, with its activations, as it learns."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import param
 
 from lyaviz import networks
-from lyaviz.networks.cnn import CENTRE, WINDOW
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures.learning import architecture
 from lyaviz.ui.data.analysis import Analysis
 from lyaviz.ui.data.training import STEPS, Run
-from lyaviz.ui.kit.widgets import button, explained, note, slider
+from lyaviz.ui.kit.layout import note
+from lyaviz.ui.kit.widgets import button, slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson, along, setup, without
 
 _FEW, _MANY = 15, 150
 _HEIGHT = 280
+_PIXELS = 512
+
+
+@cache
+def _untrained() -> Any:
+    network = networks.build(networks.Settings())
+    network.name = "untrained"
+    return network
 
 
 class Learning(Lesson):
@@ -33,7 +42,7 @@ class Learning(Lesson):
 
     pixel = param.Integer(
         30,
-        bounds=(0, WINDOW - 1),
+        bounds=(0, _PIXELS - 1),
         label="Target pixel",
         doc="The sightline is rolled to put this pixel at the centre of the network's input.",
     )
@@ -43,12 +52,12 @@ class Learning(Lesson):
         self.run = Run()
 
     def controls(self) -> list[Any]:
-        self._button, self._problem = button("Train it", self.toggle), note(kind="error")
+        sentence = f"Train for {STEPS} steps at S/N 5. The sightline in view is never trained on."
+        self._button, self._problem = button("Train it", self.toggle, sentence), note(kind="error")
         self._button.color = "primary"
         self.run.param.watch(self._progress, "changed")
         self.param.watch(self._reveal, "revealed")
-        sentence = f"Train for {STEPS} steps at S/N 5. The sightline in view is never trained on."
-        return [slider(self.param.pixel), explained(self._button, sentence), self._problem]
+        return [slider(self.param.pixel), self._button, self._problem]
 
     def toggle(self) -> None:
         """Start training, or stop it."""
@@ -66,26 +75,26 @@ class Learning(Lesson):
     @property
     def network(self) -> Any:
         """The one in training, or else an untrained one."""
-        return self.run.network or networks.build(networks.Settings())
+        return self.run.network or _untrained()
 
     def sightline(self) -> list[Chart]:
-        one = along(Analysis(setup(weights=self.network)), "smoothed-log", "cnn")
+        one = along(Analysis(setup(networks=(self.network,))), "smoothed-log", "cnn")
         chart = without(one.tau(), "saturated", "high", height=240)
         return [replace(chart, layers={**chart.layers, "pixel": one.marker(one.x[self.pixel])})]
 
     def findings(self) -> Findings:
         network, baseline = self.network, self.run.baseline
-        window = np.roll(Analysis(setup()).spectra.flux[0], CENTRE - self.pixel)
+        window = np.roll(Analysis(setup()).spectra.flux[0], _PIXELS // 2 - self.pixel)
         charts = [architecture(window, network.activations(window), _HEIGHT)]
         charts.append(self.run.chart(_HEIGHT))
         count = sum(weight.numel() for weight in network.parameters())
         figures = {"weights": f"{count:,}", "steps": "0"}
-        figures |= {"RMSE of cnn": "–", "of smoothed-log": "–"}
+        figures |= {"RMSE of the network": "–", "of the smoothed log": "–"}
         if not (history := network.history) or baseline is None:
             return Findings(figures, None, "Train it to find out.", charts)
         step, first, last = history[-1]["step"], history[0]["validation"], history[-1]["validation"]
-        figures["steps"], figures["RMSE of cnn"] = f"{step}", f"{np.sqrt(last):.3f}"
-        figures["of smoothed-log"] = f"{np.sqrt(baseline):.3f}"
+        figures["steps"], figures["RMSE of the network"] = f"{step}", f"{np.sqrt(last):.3f}"
+        figures["of the smoothed log"] = f"{np.sqrt(baseline):.3f}"
         progress = f"its RMSE has gone from {np.sqrt(first):.2f} to {np.sqrt(last):.2f}"
         ahead = next((point["step"] for point in history if point["validation"] < baseline), None)
         if ahead is None:

@@ -12,15 +12,23 @@ import param
 
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures.along import Sightline
+from lyaviz.plot.render.live import LiveFigure
 from lyaviz.ui.data.analysis import Analysis
-from lyaviz.ui.data.datasets import Setup
-from lyaviz.ui.explorer.state import State
-from lyaviz.ui.kit.background import Latest, urgent
-from lyaviz.ui.kit.chart_pane import ChartPane
-from lyaviz.ui.kit.widgets import Markup, card, flow, stretched
+from lyaviz.ui.data.datasets import MOCK, Setup
+from lyaviz.ui.kit.background import Latest, reason, urgent
+from lyaviz.ui.kit.chart_pane import ChartPane, zoom_parameter
+from lyaviz.ui.kit.hooks import Markup
+from lyaviz.ui.kit.layout import CARD, CELL, Fading, Tiles, card, column, stretched
 
 SNR_RUNGS = (1, 1.5, 2, 2.5, 3.5, 5, 7, 10, 14, 20, 30, 50)
 ROW = 187  # a mock sightline with both clear stretches and deep troughs
+# On a phone the controls and the charts come before the question, so that they share a screen.
+_AREAS = """
+:host { display: grid !important; gap: 10px; grid-template: "story" "charts" "question" / 100%; }
+@media (min-width: 960px) {
+  :host { grid-template-areas: "story charts" "question charts"; grid-template-rows: auto 1fr; }
+  :host { grid-template-columns: max(370px, 25%) minmax(0, 1fr); }
+}"""
 _GROWTH = "(100vh - 215px) / 553"  # one pixel on a screen 768 high, for which charts are sized
 
 
@@ -46,8 +54,11 @@ class Lesson(pn.viewable.Viewer):
     question: ClassVar[str]
     choices: ClassVar[tuple[str, ...]]
 
-    guess = param.Integer(None, doc="The index of the visitor's prediction among the choices.")
+    guess = param.Integer(
+        None, bounds=(0, 2), doc="The index of the visitor's prediction among the choices."
+    )
     revealed = param.Boolean(False, doc="Whether the answer is shown.")
+    zoom = zoom_parameter()
 
     def controls(self) -> list[Any]:
         raise NotImplementedError
@@ -60,13 +71,18 @@ class Lesson(pn.viewable.Viewer):
         """Runs on the worker thread, and so touches no widget."""
         raise NotImplementedError
 
-    def __panel__(self) -> pn.Row:
+    @property
+    def settings(self) -> list[str]:
+        """The names of the lesson's own parameters."""
+        return [name for name in self.param if name not in Lesson.param]
+
+    def __panel__(self) -> pn.Column:
         return self._layout
 
     @cached_property
-    def _layout(self) -> pn.Row:
+    def _layout(self) -> pn.Column:
         self.found: Findings | None = None
-        self.upper, self._lower = _Filling(), flow(gap=0)
+        self.upper, self._lower = _Filling().share_zoom(self), Tiles()
         self._figures, self._answer = _words(), _words()
         self._latest = Latest(self._show, quiet=0.03)
         choices = pn.widgets.RadioBoxGroup(
@@ -78,42 +94,41 @@ class Lesson(pn.viewable.Viewer):
         reveal = pn.widgets.Toggle.from_param(
             self.param.revealed, **stretched({"label": "Show the answer"})
         )
-        side = pn.Column(
-            card(
-                _words(f"<h1>{escape(self.title)}</h1><p>{escape(self.story)}</p>"),
-                *self.controls(),
-                basis=None,
-            ),
-            card(
-                _words(f'<p class="question">{escape(self.question)}</p>'),
-                choices,
-                reveal,
-                self._answer,
-                title="Predict first",
-                basis=None,
-            ),
-            styles={"flex": "1 1 370px", "min-width": "0", "gap": "10px"},
-            sizing_mode="stretch_width",
-        )
-        settings = [name for name in self.param if name not in Lesson.param]
-        self.param.watch(self.redraw, settings)
+        self.fading = figures, lower, answer = [
+            Fading(each) for each in (self._figures, self._lower, self._answer)
+        ]
+        story = _words(f"<h1>{escape(self.title)}</h1><p>{escape(self.story)}</p>")
+        question = _words(f'<p class="question">{escape(self.question)}</p>')
+        cards = {
+            "story": card(story, *self.controls()),
+            "charts": card(figures, self.upper, lower),
+            "question": card(question, choices, reveal, answer, title="Predict first"),
+        }
+        for area, each in cards.items():
+            each.styles = {**CARD, "grid-area": area, "align-self": "start"}
+        self.param.watch(self.redraw, self.settings)
         self.param.watch(self._tell, ["guess", "revealed"])
         self.redraw()
-        return flow(side, card(self._figures, self.upper, self._lower, basis=560, grow=7))
+        return column(*cards.values(), stylesheets=[_AREAS])
 
     def redraw(self, *_: Any) -> None:
         with urgent(), pn.io.hold():
             self.upper.object = self.sightline()
+        self._mark(stale=True)
         self._latest.request(self.findings)
 
-    def _show(self, found: Findings | ValueError) -> None:
-        if isinstance(found, ValueError):
-            found = Findings({}, None, f"These settings cannot be computed: {found}.")
+    def _mark(self, stale: bool) -> None:
+        for part in self.fading:
+            part.stale = stale
+
+    def _show(self, found: Findings | Exception) -> None:
+        if isinstance(found, Exception):
+            found = Findings({}, None, f"These settings cannot be computed: {reason(found)}.")
         self.found = found
-        if len(self._lower) != len(found.charts):
-            styles = {"flex": "1 1 190px", "min-width": "0", "align-self": "end"}
-            self._lower.objects = [_Filling(styles=styles) for _ in found.charts]
-        for pane, charts in zip(self._lower, found.charts, strict=True):
+        self._mark(stale=False)
+        if len(self._lower.row) != len(found.charts):
+            self._lower.fill([_Filling(styles=CELL) for _ in found.charts])
+        for pane, charts in zip(self._lower.row, found.charts, strict=True):
             pane.param.update(object=charts)
         tiles = (
             f"<div><dd>{escape(value)}</dd><dt>{escape(caption)}</dt></div>"
@@ -134,7 +149,7 @@ class Lesson(pn.viewable.Viewer):
 
 def setup(**settings: Any) -> Setup:
     """The explorer's opening view with other `settings`, so that the two share their caches."""
-    return replace(_opening(), **{"row": ROW, **settings})
+    return Setup(**{"dataset": MOCK, "row": ROW, **settings})
 
 
 def along(analysis: Analysis, *methods: str) -> Sightline:
@@ -153,32 +168,19 @@ def compared(ratio: float, margin: float = 1.15) -> int:
 
 
 @cache
-def _opening() -> Setup:
-    return State().setup
-
-
-@cache
 def _style() -> str:
     return (files(__package__) / "lessons.css").read_text(encoding="utf-8")
 
 
 def _words(html: str = "") -> Markup:
-    return Markup(html, stylesheets=[_style()], **stretched({}))
+    return Markup(html, **stretched({"stylesheets": [_style()]}))
 
 
 class _Filling(ChartPane):
     """Its charts grow with the screen's height, so that a projector is filled."""
 
-    def _get_model(self, *args: Any, **options: Any) -> Any:
-        model = super()._get_model(*args, **options)
-        self._grow()
-        return model
-
-    def _update(self, ref: str, model: Any) -> None:
-        super()._update(ref, model)
-        self._grow()
-
-    def _grow(self) -> None:
-        for plot in (plot.model for figure in self._figures.values() for plot in figure.plots):
+    def redraw(self, figure: LiveFigure) -> None:
+        super().redraw(figure)
+        for plot in (plot.model for plot in figure.plots):
             least = plot.height
             plot.styles = {"min-height": f"clamp({least}px, {least} * {_GROWTH}, {2 * least}px)"}

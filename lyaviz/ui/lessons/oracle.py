@@ -46,8 +46,8 @@ class Oracle(Lesson):
     title = "Reading the answer"
     story = (
         "The network falls short of high peaks, so Deep Forest multiplies its estimate by a "
-        "fitted cubic wherever τ ≥ 2. But a cubic in what? curve-fit uses the network's own "
-        "estimate. curve-fit-oracle, the paper's version, uses the pixel's true τ. A good test "
+        "fitted cubic wherever τ ≥ 2. But a cubic in what? Our curve fit uses the network's "
+        "own estimate. The oracle fit, the paper's version, uses the pixel's true τ. A good test "
         "of any method is to take its data away."
     )
     question = "Erase the spectrum altogether. What happens to the oracle's error at τ ≥ 2?"
@@ -81,7 +81,7 @@ class Oracle(Lesson):
             "The cubic hands back the τ that it was given, which no observer has. On the whole "
             f"spectrum, the fit without it scores {whole[honest]:.2f}."
         )
-        figures = {f"RMSE at τ ≥ 2 of {statistics.name_of(name)}": f"{errors[name]:.2f}"
+        figures = {f"RMSE at τ ≥ 2 · {statistics.name_of(name)}": f"{errors[name]:.2f}"
                    for name in METHODS}  # fmt: skip
         verdict = compared(blank[oracle] / whole[oracle])
         return Findings(

@@ -7,6 +7,7 @@ import numpy as np
 import param
 
 from lyaviz.methods import METHODS
+from lyaviz.physics import scenarios
 from lyaviz.plot.chart import Chart, band, line, points, rule
 from lyaviz.plot.figures import statistics
 from lyaviz.plot.style import VERMILION
@@ -15,6 +16,7 @@ from lyaviz.ui.data.analysis import SHARED, Analysis
 from lyaviz.ui.kit.widgets import ladder_slider
 from lyaviz.ui.lessons.lesson import SNR_RUNGS, Findings, Lesson, along, setup, without
 
+_SIGNAL = scenarios.PAPER_TABLES.signal
 _SHORT, _LONG = 5, 50  # the two S/N of the question
 
 
@@ -35,7 +37,8 @@ class Saturation(Lesson):
     story = (
         "If F = exp(−τ), then τ = −ln F, and without noise that is the end of it. But each step "
         "in τ leaves less light to measure. Once the flux sinks into the noise, every larger τ "
-        "looks the same, and some fluxes come out negative and have no logarithm at all."
+        "looks the same, and some fluxes come out negative and have no logarithm at all. "
+        f"The noise is {_SIGNAL} ÷ S/N, since the typical flux, the signal, is {_SIGNAL}."
     )
     question = (
         f"Observing 100 times longer takes the S/N from {_SHORT} to {_LONG}. How much further in "
@@ -72,8 +75,9 @@ class Saturation(Lesson):
         }
         short, long = map(_reach, asked)
         answer = (
-            f"The flux meets the noise at τ = ln(1 / noise), which moves from {short:.1f} to "
-            f"{long:.1f}. Each tenfold gain in S/N adds only {long - short:.1f}. Even at S/N "
+            f"The flux meets the noise at τ = ln(1 / noise) = ln(S/N ÷ {_SIGNAL}), which moves "
+            f"from {short:.1f} to {long:.1f}. "
+            f"Each tenfold gain in S/N adds only {long - short:.1f}. Even at S/N "
             f"{_LONG}, {measured(_LONG)[2]:.1%} of the pixels are out of reach."
         )
         verdict = int(np.abs(np.log(long / short / np.array([10, 2, 1]))).argmin())

@@ -7,8 +7,9 @@ import numpy as np
 import param
 
 from lyaviz import mocks, physics
+from lyaviz._utils import grid
 from lyaviz._utils.checks import Array
-from lyaviz.methods import METHODS, reconstruct
+from lyaviz.methods import METHODS
 from lyaviz.plot import style
 from lyaviz.plot.chart import Chart, band, line, points, rule
 from lyaviz.records import Spectra
@@ -19,6 +20,7 @@ from lyaviz.ui.lessons.lesson import ROW, SNR_RUNGS, Findings, Lesson, compared,
 
 WIDTHS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16)
 _DRAWS = 8
+_FAINTEST = 0.02
 _CLEAN, _NOISY = 20, 2  # the two S/N of the question
 _COLOUR = METHODS["smoothed-log"].colour
 
@@ -29,8 +31,8 @@ def _repeated(rows: Any, snr: float) -> Spectra:
 
 
 def _draws(spectra: Spectra, width: float) -> Array:
-    """(draws, pixels)."""
-    return reconstruct(spectra, "smoothed-log", width).tau.reshape(_DRAWS, -1)
+    """(draws, pixels). The smoothed log's splines would add wild errors of their own."""
+    return -np.log(np.maximum(grid.smooth(spectra.flux, width), _FAINTEST)).reshape(_DRAWS, -1)
 
 
 @lru_cache(32)
@@ -58,7 +60,7 @@ class Smoothing(Lesson):
         "Average neighbouring pixels before taking the logarithm, and noise cancels. Here one "
         f"sightline is observed {_DRAWS} times. The spread of the curves is the scatter. What "
         "they all get wrong together is the bias: smoothing also blurs real peaks, and lets "
-        "light leak into troughs."
+        f"light leak into troughs. Flux below {_FAINTEST} is read as {_FAINTEST}."
     )
     question = f"The S/N falls from {_CLEAN} to {_NOISY}. What happens to the best smoothing width?"
     choices = ("It shrinks", "It stays about the same", "It grows")
@@ -86,7 +88,7 @@ class Smoothing(Lesson):
             "mean": line(x, draws.mean(axis=0), colour=style.VERMILION, label="their mean"),
         }
         labels = "distance (h⁻¹ Mpc)", "optical depth τ"
-        return [Chart(layers, "", *labels, (x[55], x[-1]), (-0.2, 5), height=300)]
+        return [Chart(layers, "", *labels, (x[55], x[-1]), (-0.5, 5), height=300)]
 
     def findings(self) -> Findings:
         curves = errors(self.snr)
@@ -98,7 +100,7 @@ class Smoothing(Lesson):
             layers[f"{name}:now"] = points(self.width, value, colour=colour, width=2.25)
         chart = Chart(
             layers, f"Where τ < {physics.HIGH_TAU:g}", "smoothing width (pixels)", "rms error in τ",
-            (0, WIDTHS[-1]), (0, 2.5 * curves[2].min() + 0.15), height=230, zoom=False,
+            (0, WIDTHS[-1]), (0, 1.08 * curves[2].max()), height=230, zoom=False,
         )  # fmt: skip
         clean, noisy = _best(_CLEAN), _best(_NOISY)
         answer = (

@@ -6,8 +6,9 @@ from typing import Any
 import panel as pn
 
 from lyaviz.ui.kit import address
+from lyaviz.ui.kit.layout import card, flow, note
 from lyaviz.ui.kit.page import page
-from lyaviz.ui.kit.widgets import button, card, control, explained, flow, note, slider
+from lyaviz.ui.kit.widgets import button, control, slider
 from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, ResponsePanel
 from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
 
@@ -36,18 +37,20 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
         of, widgets = self.param, pn.widgets
         self._only = {
             "telescope": [slider(of.index_offset), control(widgets.Select, of.classifier)],
-            "forest": [slider(of.tau_scale), control(widgets.Checkbox, of.match)],
+            "forest": [slider(of.tau_power), control(widgets.Checkbox, of.match)],
         }
         (offset, classifier), forest = self._only.values()
         self._story, self._status, self._problem = note(), note(), note(kind="error")
         self._status.height = 26  # Its coming and going must move nothing.
-        draw = button("New draw", lambda: setattr(self, "seed", (self.seed + 1) % 2**31))
+        draw = button(
+            "New draw", lambda: setattr(self, "seed", (self.seed + 1) % 2**31), of.seed.doc
+        )
         data = card(
             control(widgets.RadioButtonGroup, of.use),
             self._story,
             offset,
             *forest,
-            explained(draw, of.seed.doc),
+            draw,
             title="Data",
             basis=260,
         )
@@ -73,7 +76,7 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
             styles={"flex": "1000 1 560px", "min-width": "0", "gap": "10px"},
             sizing_mode="stretch_width",
         )
-        self.param.watch(self._refresh, ["use", "busy", "message"])
+        self.param.watch(self._refresh, ["use", "busy", "provisional", "message"])
         self._refresh()
         return flow(side, main)
 
@@ -83,11 +86,13 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
                 for each in controls:
                     each.visible = use == self.use
             self._story.object, self._problem.object = _STORIES[self.use], self.message
-            self._status.object = "Unfolding…" * self.busy
+            resampling = "Error bars are provisional: resampling…" * self.provisional
+            self._status.object = "Unfolding…" if self.busy else resampling
 
 
 def app() -> pn.Template:
     """One visitor's page, with the settings in its URL."""
     dashboard = Unfolding()
-    carrier = address.follow(dashboard, SETTINGS)
+    dashboard.message = address.complaint(address.restore(dashboard, SETTINGS, address.requested()))
+    carrier = address.writer(dashboard, SETTINGS, lambda: address.query_of(dashboard, SETTINGS))
     return page("unfolding", pn.Column(dashboard, carrier, sizing_mode="stretch_width"), TAGLINE)

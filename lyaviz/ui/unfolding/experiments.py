@@ -35,12 +35,12 @@ class Telescope(NamedTuple):
 
 class MockForest(NamedTuple):
     seed: int
-    tau_scale: float
+    tau_power: float
     match: bool
 
     def case(self) -> comparison.Case:
         options: dict[str, Any] = {"mock": 2 * SIGHTLINES, "match": self.match}
-        return comparison.forest_case(self.seed, SIGHTLINES, self.tau_scale, **options)
+        return comparison.forest_case(self.seed, SIGHTLINES, power=self.tau_power, **options)
 
 
 Subject = Telescope | MockForest

@@ -8,7 +8,7 @@ import panel as pn
 from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures import unfolding as plots
 from lyaviz.ui.kit.chart_pane import ChartPane
-from lyaviz.ui.kit.widgets import flow, note
+from lyaviz.ui.kit.layout import Fading, flow, note
 from lyaviz.ui.unfolding.experiments import SIGHTLINES, Telescope, Trial
 from lyaviz.ui.unfolding.state import UnfoldingState
 from lyaviz.unfolding import emd
@@ -29,17 +29,15 @@ class _Panel(pn.viewable.Viewer):
         state.param.update(**settings)
         self.state, self.panes = state, [ChartPane() for _ in range(self.figures)]
         self._caption = note(kind="title")
-        self._layout = pn.Column(
-            self._caption,
-            flow(*self.panes, basis=270, gap=0),
-            sizing_mode="stretch_width",
-            min_height=self.min_height,
-        )
+        charts = flow(*self.panes, basis=270, gap=0)
+        self.fading = Fading(self._caption, charts, min_height=self.min_height)
+        self.fading.stale = state.busy
+        state.param.watch(lambda event: setattr(self.fading, "stale", event.new), "busy")
         state.param.watch(self._redraw, "changed")
         self._redraw()
 
     def __panel__(self) -> pn.Column:
-        return self._layout
+        return self.fading.__panel__()
 
     def _redraw(self, *_: Any) -> None:
         outcome = self.state.shown
@@ -64,6 +62,10 @@ class EstimatePanel(_Panel):
     """The truth, the naive histogram and each method's estimate with its error bars."""
 
     min_height = 455
+
+    def __init__(self, state: UnfoldingState | None = None, **settings: Any) -> None:
+        super().__init__(state, **settings)
+        self.panes[0].share_zoom(self.state)
 
     def charts(self, outcome: Trial) -> list[list[Chart]]:
         labels = ("smoothed τ", "share of pixels")

@@ -7,7 +7,8 @@ import pandas as pd
 import param
 
 from lyaviz._utils.checks import Array
-from lyaviz.ui.kit.background import Latest
+from lyaviz.ui.kit.background import Latest, reason
+from lyaviz.ui.kit.chart_pane import zoom_parameter
 from lyaviz.ui.unfolding import experiments
 from lyaviz.ui.unfolding.experiments import (
     ITERATIONS,
@@ -19,8 +20,8 @@ from lyaviz.ui.unfolding.experiments import (
 )
 from lyaviz.unfolding import METHODS, Unfolded, emd
 
-_COMPUTED = ["use", "index_offset", "classifier", "tau_scale", "match", "seed", "step", "n_df"]
-SETTINGS = [*_COMPUTED, "iteration", "methods"]
+_COMPUTED = ["use", "index_offset", "classifier", "tau_power", "match", "seed", "step", "n_df"]
+SETTINGS = [*_COMPUTED, "iteration", "methods", "zoom"]
 
 
 class _Step(param.Selector):
@@ -46,18 +47,19 @@ class UnfoldingState(param.Parameterized):
         doc="How far the training prior is from the truth. Below 0, the simulation has too many "
         "energetic events.",
     )
-    tau_scale = param.Number(
-        0.7,
-        bounds=(0.5, 2.0),
-        step=0.1,
-        label="True τ ÷ training τ",
-        doc="How far the training prior is from the truth. The methods are not told this factor.",
+    tau_power = param.Number(
+        1.2,
+        bounds=(0.8, 1.4),
+        step=0.05,
+        label="True τ = (training τ) to the power",
+        doc="How far the training prior is from the truth. Above 1, the true distribution is "
+        "wider than the mock's. The methods are not told this.",
     )
     match = param.Boolean(
         True,
         label="Match the mock's mean flux",
-        doc="Rescale the mock that gives the response to the data's mean flux. Without this, "
-        "the response is wrong and no number of iterations helps.",
+        doc="Rescale the mock that gives the response to the data's mean flux. That "
+        "corrects its level, but not its shape.",
     )
     seed = param.Integer(0, bounds=(0, 2**31), doc="Simulate another observation.")
     iteration = param.Integer(
@@ -91,8 +93,10 @@ class UnfoldingState(param.Parameterized):
         doc="IBU applies Bayes' theorem repeatedly. RUN fits a smooth spectrum by likelihood. "
         "DSEA adds up a classifier's confidences.",
     )
+    zoom = zoom_parameter()
     message = param.String(doc="Why the last link or settings could not be used.")
     busy = param.Boolean(doc="Whether what is shown is behind the settings.")
+    provisional = param.Boolean(doc="Whether the error bars shown are still to be resampled.")
     shown = param.Parameter(doc="The latest `Trial` to arrive, which the panels draw.")
     changed = param.Event(doc="Fires when there is something new to draw.")
 
@@ -107,7 +111,7 @@ class UnfoldingState(param.Parameterized):
         self._ask()
 
     def _question(self) -> Experiment:
-        source: experiments.Subject = MockForest(self.seed, round(self.tau_scale, 6), self.match)
+        source: experiments.Subject = MockForest(self.seed, round(self.tau_power, 6), self.match)
         if self.use == "telescope":
             source = Telescope(self.seed, round(self.index_offset, 6), self.classifier)
         return Experiment(source, float(self.n_df), self.step)
@@ -118,18 +122,20 @@ class UnfoldingState(param.Parameterized):
         self._errors.cancel()
         self._estimates.request(partial(self._question().answer, 0, self.shown))
 
-    def _preview(self, outcome: Trial | ValueError) -> None:
-        self._receive(outcome)
+    def _preview(self, outcome: Trial | Exception) -> None:
+        self._receive(outcome, provisional=isinstance(outcome, Trial))
         if isinstance(outcome, Trial):
             self._errors.request(outcome.question.answer)
 
-    def _receive(self, outcome: Trial | ValueError) -> None:
-        if isinstance(outcome, ValueError):
-            self.message = f"These settings cannot be unfolded: {outcome}."
+    def _receive(self, outcome: Trial | Exception, provisional: bool = False) -> None:
+        if isinstance(outcome, Exception):
+            self.message = f"These settings cannot be unfolded: {reason(outcome)}."
         elif self._failed:
             self.message = ""
-        self._failed = isinstance(outcome, ValueError)
-        self.param.update(shown=None if self._failed else outcome, busy=False)
+        self._failed = isinstance(outcome, Exception)
+        self.param.update(
+            shown=None if self._failed else outcome, busy=False, provisional=provisional
+        )
         self.param.trigger("changed")
 
     @property

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lyaviz.ui.data import training
-from lyaviz.ui.lessons import LESSONS, Lessons, smoothing
+from lyaviz.ui.data.analysis import Analysis
+from lyaviz.ui.lessons import LESSONS, Lessons, bands, smoothing
 from lyaviz.ui.lessons.lesson import Lesson, compared
 
 
@@ -68,12 +69,14 @@ def test_the_answer_follows_the_numbers(monkeypatch):
     assert "width of 10 at S/N 20, and 1 at S/N 2" in lesson.found.answer
 
 
-def test_smoothing_trades_scatter_for_bias():
-    bias, scatter, total = smoothing.errors(5)
+@pytest.mark.parametrize("snr", [1, 5, 50])
+def test_smoothing_trades_scatter_for_bias(snr):
+    bias, scatter, total = smoothing.errors(snr)
+    assert total.max() < opened(3, snr=snr).found.charts[0].ylim[1]
+    assert np.count_nonzero(np.diff(np.sign(np.diff(total)))) <= 1
     np.testing.assert_allclose(np.hypot(bias, scatter), total, rtol=1e-3)
     assert (np.diff(scatter) < 0).all()
-    assert bias[-1] > 5 * bias.min()
-    assert 0 < total.argmin() < len(total) - 1
+    assert snr == 1 or (bias[-1] > 5 * bias.min() and 0 < total.argmin() < len(total) - 1)
 
 
 def test_asking_for_the_answer_trains_the_network(monkeypatch):
@@ -97,6 +100,14 @@ def test_only_the_oracle_needs_no_spectrum():
 def test_hidden_gas_breaks_the_bands_in_troughs():
     assert number(opened(6), 1) == pytest.approx(68, abs=7)
     assert number(opened(6, factor=5), 1) < 45
+
+
+def test_clear_pixels_lose_coverage_only_where_hidden_gas_is_smoothed_into_them():
+    fair, wrong = (Analysis(bands._setup(factor).sample) for factor in (1, 5))
+    result, truth = wrong.results(["posterior"])["posterior"], wrong.spectra.truth
+    low, high = result.band(0.68)
+    untouched = (result.tau < 0.5) & (truth == fair.spectra.truth)
+    assert np.mean((low < truth) & (truth < high), where=untouched) == pytest.approx(0.68, abs=0.03)
 
 
 def test_visitors_share_no_settings():

@@ -2,7 +2,9 @@
 
 from lyaviz.ui.lessons import LESSONS
 from tests import browser as driver
-from tests.browser import handle, layer, until
+from tests.browser import handle, layer, plots, until
+
+RANGES = "[view.model.x_range.start, view.model.y_range.end]"
 
 
 def test_every_lesson_answers_the_keyboard_and_fits_every_screen(visit):
@@ -44,3 +46,43 @@ def test_training_is_watched_and_stopped_while_another_visitor_carries_on(visit)
     page.get_by_role("button", name="Train it").wait_for()
     page.wait_for_timeout(500)
     assert layer(page, "validation", "x")[-1] < 600
+
+
+def test_old_results_are_marked_while_new_ones_are_computed_and_the_url_is_current(visit):
+    for where, label, linked in (
+        ("lessons?lesson=7", "True τ", "power=1.3"),
+        ("unfolding?use=forest", "True τ", "tau_power=1.25"),
+    ):
+        page = visit(where, plots=2)
+        busy = page.locator("[aria-busy=true]")
+        until(page, lambda busy=busy: not busy.count())
+        handle(page, label).press("ArrowRight")
+        until(page, lambda page=page, busy=busy, linked=linked: busy.count() and linked in page.url)
+        until(page, lambda busy=busy: not busy.count())
+
+
+def test_on_a_phone_a_swipe_scrolls_and_a_slider_can_be_held_and_named(visit):
+    page = visit("lessons?lesson=3", size="phone", plots=2, touch=True)
+    page.locator("dl").wait_for()
+    grips = [page.get_by_role("slider", name=name) for name in ("Smoothing width", "S/N")]
+    assert [grip.get_attribute("aria-valuetext") for grip in grips] == ["2", "5"]
+    assert all(grip.bounding_box()["width"] >= 30 for grip in grips)
+    chart, ranges = plots(page, "view.el.getBoundingClientRect().toJSON()")[0], plots(page, RANGES)
+    assert chart["bottom"] <= driver.SIZES["phone"][1]
+
+    touch = page.context.new_cdp_session(page)
+    for across, up in (120, 4), (60, -200):
+        start = {"x": 120, "y": chart["bottom"] - 80, "xDistance": across, "yDistance": up}
+        touch.send("Input.synthesizeScrollGesture", {**start, "gestureSourceType": "touch"})
+    assert page.evaluate("scrollY") > 100 and plots(page, RANGES) == ranges
+
+
+def test_on_a_projector_the_text_of_the_charts_grows(visit):
+    size = "parseFloat(view.axis_views[0].visuals.major_label_text.values().font_size)"
+    small, large = (
+        visit("lessons", size=screen, plots=4) for screen in ((1366, 768), (1920, 1080))
+    )
+    assert plots(large, size)[0] >= 1.3 * plots(small, size)[0]
+    heights = [page.locator(".caption").first.bounding_box()["height"] for page in (small, large)]
+    assert heights[1] >= 1.3 * heights[0]
+    assert len(set(plots(large, "view.frame.bbox.left"))) == 1

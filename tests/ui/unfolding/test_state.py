@@ -36,12 +36,11 @@ def test_the_prior_control_moves_the_start_and_leaves_the_truth():
     assert near.table["truth"].equals(far.table["truth"])
 
 
-def test_the_forest_needs_its_mock_matched():
-    state = UnfoldingState(use="forest")
-    matched = state.distances
-    state.match = False
-    assert matched["ibu"] < matched["naive"] / 2
-    assert matched["ibu"] < state.distances["ibu"] / 2
+def test_the_forest_starts_from_the_wrong_shape_even_with_its_mean_flux_matched():
+    state = UnfoldingState(use="forest", iteration=0)
+    start = state.distances["ibu"]
+    state.iteration = 10
+    assert state.distances["ibu"] < min(start / 5, state.distances["naive"])
     assert ResponsePanel(state).panes[0].charts[0].layers["response"].data["image"].max() == 255
 
 

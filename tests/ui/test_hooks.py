@@ -1,0 +1,104 @@
+"""One test for each private part of Panel or Bokeh that lyaviz/ui/kit/hooks.py relies on.
+
+If one fails after an upgrade, its message says what has moved.
+"""
+
+import inspect
+import re
+from pathlib import Path
+
+import bokeh
+import panel as pn
+import pytest
+from bokeh.document import Document
+from bokeh.models import Column, Div
+from panel.io import notebook, resources
+from panel.reactive import Syncable
+from pyviz_comms import JupyterComm
+
+import lyaviz
+from lyaviz.plot.chart import Chart, line
+from lyaviz.ui import ChartPane
+from lyaviz.ui.kit import hooks
+
+BOKEH_JS = Path(bokeh.__file__).parent / "server" / "static" / "js" / "bokeh.js"
+PANEL_JS = Path(pn.__file__).parent / "dist" / "panel.min.js"
+
+
+@pytest.mark.parametrize(
+    ("owner", "words"),
+    [
+        (Syncable, "self._debounce"),
+        (Syncable, "self._process_events("),
+        (notebook.push, "comm._comm"),
+        (JupyterComm.init, "self._comm = "),
+        (resources, "def get_env("),
+        (resources, "def get_dist_path("),
+        (resources, "dist_url"),
+    ],
+    ids=lambda value: getattr(value, "__name__", value),
+)
+def test_python_still_has(owner, words):
+    assert words in inspect.getsource(owner), f"{owner.__name__} no longer has {words}"
+
+
+@pytest.mark.parametrize(
+    ("script", "pattern"),
+    [
+        (BOKEH_JS, r"class InlineStyleSheet(?s:.){,900}_update\(css\)"),
+        (BOKEH_JS, r"\*all_views\(\)"),
+        (BOKEH_JS, r"find_one\(model\)"),
+        (BOKEH_JS, r"request_repaint\(\) \{"),
+        (PANEL_JS, r"_document_changed\("),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_javascript_still_has(script, pattern):
+    assert re.search(pattern, script.read_text("utf-8")), f"{script.name} no longer has {pattern}"
+
+
+def test_markup_is_a_plain_div_that_is_updated_in_place():
+    pane = hooks.Markup("<b>a</b>")
+    model = pane.get_root(Document()).select_one({"type": Div})
+    pane.object = "<b>b</b>"
+    assert model.text == "<b>b</b>", "ModelPane no longer goes through _transform_object"
+    assert all(isinstance(sheet, str) for sheet in model.stylesheets), "_get_properties has moved"
+
+
+def test_a_figure_pane_is_drawn_updated_and_released_by_panel():
+    pane = ChartPane(Chart({"a": line([0, 1], [0, 1])}))
+    layout = pn.Column(pane)
+    root = layout.get_root(Document())
+    assert isinstance(root.children[0], Column), "Panel no longer calls _get_model"
+    pane.object = Chart({"a": line([0, 1], [5, 6])})
+    (figure,) = pane.figures.values()
+    assert figure.plots[0].renderers["a"].data_source.data["y"][0] == 5, "_update has moved"
+    layout.clear()
+    assert not pane.figures, "Panel no longer calls _cleanup"
+
+
+def test_early_messages_reach_a_notebook_in_order(monkeypatch):
+    sent = []
+
+    class Connection:
+        def __init__(self, **options):
+            self.send = lambda data, **_: sent.append(data)
+            self.on_msg = lambda _: None
+
+    monkeypatch.setattr("ipykernel.comm.Comm", Connection)
+    hooks.keep_in_order(comm := JupyterComm())
+    comm.send("first"), comm.send("second")
+    assert sent == []
+    comm.init()
+    comm.send("third")
+    assert sent == ["first", "second", "third"], "JupyterComm no longer sends through _comm"
+
+
+def test_no_other_file_reaches_into_panel_or_bokeh():
+    private = r"_get_model|_process_event|_cleanup|_transfer|\._models\b"
+    private += r"|panel\.io\.res|Bokeh\.(index|require)"
+    package = Path(lyaviz.__file__).parent
+    files = [path for kind in ("py", "js", "html") for path in package.rglob(f"*.{kind}")]
+    assert [path.name for path in files if re.search(private, path.read_text("utf-8"))] == [
+        "hooks.py"
+    ]
