@@ -124,6 +124,8 @@ def test_a_raw_spectrum_is_corrected_by_hand_and_saved(visit, tmp_path):
     assert until(page, lambda: layer(page, "raw"))
     page.locator(".bk-active", has_text="Raw spectrum").wait_for()
 
+    assert page.locator("select", has_text="is normalised").input_value().startswith("Continuum")
+
     type_in(page, "as in the file", "three")
     page.get_by_text("Quasar redshift must be a number, not 'three'").wait_for()
     type_in(page, "as in the file", "3,05")
@@ -228,6 +230,8 @@ def test_sliders_come_back_exactly_and_typed_numbers_are_checked(visit):
     page.mouse.down()
     page.mouse.move(x + 46, y, steps=4)
     until(page, lambda: "sigma=8.0&" in page.url and not page.get_by_text("(0.423)").count())
+    page.wait_for_timeout(300)
+    assert handle(page, "Smoothing").get_attribute("aria-valuetext") == "8"
     page.mouse.move(x, y, steps=4)
     page.mouse.up()
     until(page, lambda: "sigma=6.0&" in page.url)

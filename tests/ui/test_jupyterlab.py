@@ -121,7 +121,7 @@ def test_run_all_leaves_nothing_stale_and_the_saved_notebook_holds_its_charts(
     page.evaluate(
         "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
     )
-    for words in ".bk-slider-title", ".bk-Checkbox label", "h1:has-text('Why')", ".bk-btn":
+    for words in ".bk-slider-title", "input[type=checkbox] + *", "h1:has-text('Why')", ".bk-btn":
         until(page, lambda words=words: page.locator(words).first.evaluate(_BRIGHTNESS) > 150)
 
     page.evaluate("jupyterapp.commands.execute('notebook:shutdown-kernel')")

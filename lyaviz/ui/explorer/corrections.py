@@ -10,7 +10,7 @@ from lyaviz._utils.checks import Refused
 from lyaviz.ui.data.quasars import CORRECTIONS
 from lyaviz.ui.explorer.state import State
 from lyaviz.ui.kit.layout import column, flow, note
-from lyaviz.ui.kit.widgets import button, control, number_box, slider, typed_box
+from lyaviz.ui.kit.widgets import button, control, menu, number_box, slider, typed_box
 
 _RANGE = re.compile(r"\s*(\d+\.?\d*)\s*(?:-|–|to)\s*(\d+\.?\d*)\s*")
 
@@ -42,7 +42,7 @@ def correction_controls(state: State) -> pn.Column:
         note("Corrections", "heading"),
         flow(redshift, masks, basis=100, gap=0),
         problem,
-        control(pn.widgets.Select, of.normalised, label=""),
+        menu(of.normalised),
         slider(of.continuum_scale, format="0.00"),
         slider(of.continuum_tilt, format="0.00"),
         control(pn.widgets.Checkbox, of.find_absorbers),

@@ -48,13 +48,20 @@ def _tie(
 ) -> Any:
     """Make `widget` show the parameter, and set it to what `read` makes of the visitor's value."""
     owner, name = parameter.owner, str(parameter.name)
+    being_taken: list[Any] = []
 
     def show(*_: Any) -> None:
-        widget.value = shown(getattr(owner, name))
+        # An echo of the visitor's own value would reach them after they have dragged on.
+        if getattr(owner, name) not in being_taken:
+            widget.value = shown(getattr(owner, name))
 
     def take(event: Any) -> None:
         if event.new != shown(getattr(owner, name)):
-            setattr(owner, name, read(event.new))
+            being_taken.append(read(event.new))
+            try:
+                setattr(owner, name, being_taken[-1])
+            finally:
+                being_taken.pop()
 
     show()
     widget.param.watch(take, "value")
@@ -70,7 +77,7 @@ def slider(parameter: Any, **options: Any) -> Any:
         return _tie(IntSlider(**helped(parameter.doc, **frame | options)), parameter, int, int)
     # The browser adds steps in floating point, and would come back to 6 as 6.000000000000001.
     widget = FloatSlider(**helped(parameter.doc, **frame | options))
-    return _tie(widget, parameter, float, lambda value: round(value, 9))
+    return _tie(widget, parameter, float, lambda value: round(float(value), 9))
 
 
 def ladder_slider(parameter: param.Parameter, rungs: Sequence[float]) -> FloatSlider:
@@ -90,6 +97,14 @@ def ladder_slider(parameter: param.Parameter, rungs: Sequence[float]) -> FloatSl
         lambda value: float(np.interp(value, rungs, range(len(rungs)))),
         lambda place: float(rungs[round(place)]),
     )
+
+
+def menu(parameter: Any) -> pn.widgets.Select:
+    """A selector's labels, for one whose values the browser cannot hold, such as None."""
+    values = parameter.names
+    widget = pn.widgets.Select(options=list(values), **helped(parameter.doc))
+    labels = {value: label for label, value in values.items()}
+    return _tie(widget, parameter, labels.__getitem__, values.__getitem__)
 
 
 def parse_number(text: str, name: str) -> float:

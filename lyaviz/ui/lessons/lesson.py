@@ -27,9 +27,10 @@ _AREAS = """
 :host { display: grid !important; gap: 10px; grid-template: "story" "charts" "question" / 100%; }
 @media (min-width: 960px) {
   :host { grid-template-areas: "story charts" "question charts"; grid-template-rows: auto 1fr; }
-  :host { grid-template-columns: max(370px, 25%) minmax(0, 1fr); }
+  :host { grid-template-columns: max(370px, 33%) minmax(0, 1fr); }
 }"""
 _GROWTH = "(100vh - 215px) / 553"  # one pixel on a screen 768 high, for which charts are sized
+_ON_A_PHONE = "66vw"
 
 
 @dataclass(frozen=True)
@@ -183,4 +184,5 @@ class _Filling(ChartPane):
         super().redraw(figure)
         for plot in (plot.model for plot in figure.plots):
             least = plot.height
-            plot.styles = {"min-height": f"clamp({least}px, {least} * {_GROWTH}, {2 * least}px)"}
+            tall = f"clamp({least}px, {least} * {_GROWTH}, {2 * least}px)"
+            plot.styles = {"min-height": f"min({tall}, {_ON_A_PHONE})", "max-height": _ON_A_PHONE}

@@ -51,7 +51,7 @@ class UnfoldingState(param.Parameterized):
         1.2,
         bounds=(0.8, 1.4),
         step=0.05,
-        label="True τ = (training τ) to the power",
+        label="True τ = mock's τ to the power",
         doc="How far the training prior is from the truth. Above 1, the true distribution is "
         "wider than the mock's. The methods are not told this.",
     )

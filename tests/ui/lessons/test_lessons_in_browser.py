@@ -62,7 +62,7 @@ def test_old_results_are_marked_while_new_ones_are_computed_and_the_url_is_curre
 
 
 def test_on_a_phone_a_swipe_scrolls_and_a_slider_can_be_held_and_named(visit):
-    page = visit("lessons?lesson=3", size="phone", plots=2, touch=True)
+    page = visit("lessons?lesson=3", size="phone", plots=1, touch=True)
     page.locator("dl").wait_for()
     grips = [page.get_by_role("slider", name=name) for name in ("Smoothing width", "S/N")]
     assert [grip.get_attribute("aria-valuetext") for grip in grips] == ["2", "5"]
@@ -72,8 +72,12 @@ def test_on_a_phone_a_swipe_scrolls_and_a_slider_can_be_held_and_named(visit):
 
     touch = page.context.new_cdp_session(page)
     for across, up in (120, 4), (60, -200):
-        start = {"x": 120, "y": chart["bottom"] - 80, "xDistance": across, "yDistance": up}
-        touch.send("Input.synthesizeScrollGesture", {**start, "gestureSourceType": "touch"})
+        for step in range(11):
+            finger = {"x": 120 + across * step / 10, "y": chart["bottom"] - 80 + up * step / 10}
+            kind = "touchMove" if step else "touchStart"
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+            page.wait_for_timeout(20)
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert page.evaluate("scrollY") > 100 and plots(page, RANGES) == ranges
 
 

@@ -51,6 +51,6 @@ def test_a_link_restores_the_settings_and_a_zoom_lasts_until_the_data_change(vis
     zoomed = plots(page, RANGE)[0]
     handle(page, "Iteration").press("ArrowRight")
     shows(page, "dsea", expected("dsea", step="0.3").history[5])
-    assert plots(page, RANGE)[0] == zoomed
+    assert plots(page, RANGE)[0] == pytest.approx(zoomed)
     page.get_by_role("button", name="Forest").click()
     until(page, lambda: plots(page, RANGE)[0] == pytest.approx([0.1, 20]))

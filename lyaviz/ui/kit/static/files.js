@@ -83,6 +83,9 @@ export function render({model}) {
 
   function draw() {
     list.replaceChildren(...model.rows.map((row) => item(row, model)))
+    const shown = list.querySelector(".active")
+    if (shown && shown.offsetTop + shown.offsetHeight > list.scrollTop + list.clientHeight)
+      list.scrollTop = shown.offsetTop
     // Leaving the page would lose the files, so the other apps then open in a tab of their own.
     for (const link of model.whole_page ? document.querySelectorAll("nav a") : [])
       link.target = model.rows.length ? "_blank" : ""
