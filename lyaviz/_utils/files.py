@@ -1,6 +1,7 @@
 """Write files so that a crash or a full disk never damages what is already there."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,11 @@ class AlreadyExistsError(FileExistsError, ValueError):
 
     def __str__(self) -> str:
         return f"{self.path} already exists: choose another name, or ask to overwrite it"
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will show, and not run as a formula."""
+    return "'" + text if re.match(r"\s*[=+@-](?![\d.]+$)", text) else text
 
 
 def check_writable(path: PathLike, overwrite: bool = False) -> Path:

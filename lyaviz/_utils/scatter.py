@@ -69,6 +69,40 @@ def as_sigma(column: Array, kind: str) -> Array:
     return np.where((column > 0) & (sigma > 0), sigma, np.inf)
 
 
+def is_smooth(column: Array) -> bool:
+    """Whether a column is positive, and changes little between pixels, as noise levels do."""
+    values = column[np.isfinite(column) & (column > 0)]
+    if len(values) < max(2, 0.3 * np.count_nonzero(np.nan_to_num(column))):
+        return False
+    return bool(np.median(np.abs(np.diff(np.log(values)))) < _ROUGHEST)
+
+
+def miss(flux: Array, sigma: Array) -> float:
+    """How far `sigma` is from the flux's scatter, as |ln| of their typical ratio."""
+    good = np.isfinite(flux) & np.isfinite(sigma)
+    if good.sum() < _FEWEST:
+        return math.inf
+    with np.errstate(divide="ignore"):
+        return float(abs(np.log(np.median(estimate(flux[good]) / sigma[good]))))
+
+
+def _misfit(flux: Array, sigma: Array) -> float:
+    """How badly the pattern of `sigma`, at its best level, fits the scatter: a tempered χ²."""
+    with np.errstate(all="ignore"):
+        pulls = (np.diff(flux, 2, prepend=flux[0], append=flux[-1]) / sigma) ** 2
+        pulls = np.minimum(pulls, np.quantile(pulls, 0.99))
+        return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + 2 * np.log(sigma).mean())
+
+
+def is_inverse_variance(flux: Array, error: Array) -> bool:
+    """Whether a supposed error fits the scatter, in level and in pattern, only as an ivar."""
+    good = np.isfinite(flux) & np.isfinite(error) & (error > 0)
+    flux, error = flux[good], error[good]
+    if len(flux) < _FEWEST or miss(flux, error**-0.5) > min(0.25, miss(flux, error) - 0.1):
+        return False
+    return _misfit(flux, error**-0.5) < min(_misfit(flux, error**0), _misfit(flux, error)) - 4
+
+
 def readings(flux: Array, column: Array) -> list[str]:
     """Which of "error", "variance" and "ivar" an unnamed `column` can be, the likeliest first.
 
@@ -79,16 +113,10 @@ def readings(flux: Array, column: Array) -> list[str]:
     if good.sum() < max(_FEWEST, 0.3 * np.isfinite(flux).sum()):
         return []
     flux, column = flux[good], column[good]
-    seen, steps = estimate(flux), np.diff(flux, 2, prepend=flux[0], append=flux[-1]) ** 2
     costs, sigmas = {}, {kind: as_sigma(column, kind) for kind in _POWERS}
     for kind, sigma in sigmas.items():
-        with np.errstate(all="ignore"):
-            miss = abs(np.log(np.median(seen / sigma)))
-            pulls = steps / sigma**2
-            pulls = np.minimum(pulls, np.quantile(pulls, 0.99))
-            pattern = np.log(pulls.mean()) + 2 * np.log(sigma).mean()
-        if miss < np.log(_FURTHEST) and np.median(np.abs(np.diff(np.log(sigma)))) < _ROUGHEST:
-            costs[kind] = (miss / 0.35) ** 2 + min(len(flux) / 10, 200) * pattern
+        if is_smooth(sigma) and (away := miss(flux, sigma)) < np.log(_FURTHEST):
+            costs[kind] = (away / 0.35) ** 2 + _misfit(flux, sigma)
     ranked = sorted(costs, key=costs.__getitem__)
     return [
         kind

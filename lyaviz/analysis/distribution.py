@@ -24,7 +24,7 @@ from lyaviz.analysis.tally import (
     pieces_of,
     tally_of,
 )
-from lyaviz.methods import default_sigma, reconstruct
+from lyaviz.methods import default_sigma, in_pixels, reconstruct
 from lyaviz.mocks.matched import MatchedMock
 from lyaviz.physics import scenarios
 from lyaviz.records import Spectra
@@ -42,18 +42,19 @@ def tau_distribution(
     sigma: float | None = None,
     method: str = "ibu",
     *,
+    sigma_kms: float | None = None,
     iterations: int | None = None,
     n_df: float | None = None,
     step: float | str = "search",
     seed: int = 0,
 ) -> Unfolded:
-    """The share of unmasked pixels in each bin of τ, smoothed over `sigma` pixels.
+    """The share of unmasked pixels in each bin of τ, smoothed over `sigma` pixels or `sigma_kms`.
 
     `method` is "ibu", "run" or "dsea", with the settings of those functions. To compare several,
     build one `ForestProblem` and call its `unfold`.
     """
     checks.one_of("method", method, METHODS)
-    problem = ForestProblem(spectra, edges, sigma, seed=seed)
+    problem = ForestProblem(spectra, edges, sigma, sigma_kms=sigma_kms, seed=seed)
     return problem.unfold(method, iterations=iterations, n_df=n_df, step=step)
 
 
@@ -70,6 +71,7 @@ class ForestProblem(Problem):
         edges: ArrayLike | None = None,
         sigma: float | None = None,
         *,
+        sigma_kms: float | None = None,
         mock: int | None = None,
         match: bool = True,
         seed: int = 0,
@@ -79,7 +81,7 @@ class ForestProblem(Problem):
         self.edges = inputs.edges(TAU_EDGES if edges is None else edges)
         if self.edges[0] < 0 or len(self.edges) > MAX_BINS + 1:
             raise Refused(f"edges must be values of τ from 0 up, for at most {MAX_BINS} bins")
-        self._spectra = spectra
+        self._spectra, sigma = spectra, in_pixels(spectra, sigma, sigma_kms)
         self._sigma = checks.number("sigma", default_sigma(spectra) if sigma is None else sigma)
         count = _mock_size(spectra) if mock is None else checks.whole("mock", mock, 50)
 

@@ -1,18 +1,15 @@
 """Reconstruct many files, in this process, in several, or on a Dask cluster.
 
-Each input gets one output, written atomically, which records the input's checksum and the
-settings. A job that is run again therefore skips what it has finished, and nothing else.
+Each input gets one output, written atomically, which records the checksums of its inputs
+and the settings. A job that is run again therefore skips what it has finished, and nothing else.
 """
 
-import multiprocessing
-import os
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from typing import Any
 
 from lyaviz._utils import checks
+from lyaviz.batch import workers
 from lyaviz.batch.tasks import Task, plan
 from lyaviz.batch.work import Job, Outcome, process
 
@@ -26,23 +23,24 @@ def run(
     tasks: Sequence[Task], job: Job, processes: int = 1, scheduler: str | None = None
 ) -> Iterator[Outcome]:
     """Yield what became of each task, in order. A Dask cluster must see the same file system."""
+    job.require_listed(task.source for task in tasks)
     if checks.whole("the number of processes", processes) == 1 and scheduler is None:
         job.check()
         for chunk in _chunks(tasks):
             yield from process(chunk, job)
         return
     _ = job.signature  # Its checksums are cached, and travel to the workers with it.
-    with _workers(processes, scheduler) as (executor, count):
+    with workers.start(processes, scheduler) as (submit, result, at_once):
         # Checking in the workers starts them all at once, and spares this process the network.
-        for started in [executor.submit(job.check) for _ in range(processes)]:
-            started.result()
-        waiting: deque[Future[list[Outcome]]] = deque()
+        for started in [submit(job.check) for _ in range(processes)]:
+            result(started)
+        waiting: deque[Any] = deque()
         for chunk in _chunks(tasks):
-            waiting.append(executor.submit(process, chunk, job))
-            if len(waiting) > 4 * count:
-                yield from waiting.popleft().result()
+            waiting.append(submit(process, chunk, job))
+            if len(waiting) > 4 * at_once:
+                yield from result(waiting.popleft())
         while waiting:
-            yield from waiting.popleft().result()
+            yield from result(waiting.popleft())
 
 
 def _chunks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
@@ -56,38 +54,3 @@ def _chunks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-@contextmanager
-def _workers(processes: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many chunks it works on at once."""
-    if scheduler is None:
-        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_worker)
-        try:
-            yield pool, processes
-        except BrokenExecutor:
-            raise OSError("a worker process died: run the same command to resume") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise ValueError("a scheduler needs Dask: install lyaviz with its dask extra") from None
-    with Client(scheduler, timeout=10, set_as_default=False) as client:
-        try:
-            yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 8)
-        except KilledWorker:
-            raise OSError("Dask workers keep dying: run the same command to resume") from None
-
-
-def _start_worker() -> None:
-    """Keep to one core, and end with the parent, even if that is killed outright."""
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threading.Thread(target=_follow_parent, daemon=True).start()
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

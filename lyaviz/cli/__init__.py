@@ -1,9 +1,13 @@
 """The `lyaviz` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import codecs
+import io
 import sys
+import unicodedata
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from lyaviz import __version__
 
@@ -16,9 +20,23 @@ COMMANDS = {
     "unfold": "recover a distribution with IBU, RUN or DSEA",
 }
 
+_SIGNS = {"−": "-", "–": "-", "≈": "~", "±": "+-", "Å": "A", "…": "...", "≥": ">=", "≤": "<="}
+
+
+def _spelled(error: Any) -> tuple[str, int]:
+    """τ as "tau", for an output that cannot hold it, such as a redirected one on Windows."""
+    letter = error.object[error.start]
+    name = unicodedata.name(letter, "")
+    greek = name.startswith("GREEK") and name.split()[-1].lower()
+    return greek or _SIGNS.get(letter, "?"), error.start + 1
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
+    codecs.register_error("lyaviz-spelled", _spelled)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="lyaviz-spelled")
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="lyaviz", description="Recover the Lyman-α forest's optical depth from quasar flux."

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "were, and 1 if none was. Run a stopped batch again to resume it."
     )
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="spectrum files, or folders of them")
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="files, folders or glob patterns")
     add(
         "-o",
         "--output",
@@ -29,7 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=("fits", "ecsv"), default="fits", help="of the files in a folder")
     add("--overwrite", action="store_true", help="replace existing results")
     add("--method", default="posterior", help="posterior (default), smoothed-log or log")
-    add("--sigma", type=float, help="the smoothing of τ, in pixels (default: 3)")
     add("--weights", type=Path, metavar="FILE", help="your own network, from lyaviz train")
 
     spectra.configure(parser)
@@ -43,16 +42,23 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from lyaviz import batch
+    from lyaviz.io import listing, summary
 
-    tasks, place = _tasks(args)
+    many = listing.is_many(spectra.as_given(args.inputs))
+    tasks, place = _tasks(args, many)
+    in_folder = tasks[0].output != place.absolute()
+    if in_folder:
+        summary.check_replaceable(place / summary.NAME)
     job = batch.Job(
         args.method,
         args.sigma,
         weights=args.weights and args.weights.absolute(),
+        sigma_kms=args.sigma_kms,
         overwrite=args.overwrite,
-        **spectra.reading(args, len(tasks) > 1, any_range=args.method != "posterior"),
+        many=many,
+        **spectra.reading(args, any_range=args.method != "posterior"),
     )
-    tally, remarks = Counter[str](), spectra.Remarks()
+    tally, remarks, rows = Counter[str](), spectra.Remarks(), []
     outcomes = batch.run(tasks, job, args.jobs, args.scheduler)
     bar = {"unit": "file", "mininterval": 0.1 if sys.stderr.isatty() else 10}
     for outcome in tqdm(outcomes, total=len(tasks), disable=len(tasks) == 1, **bar):
@@ -60,26 +66,31 @@ def run(args: argparse.Namespace) -> int:
             tqdm.write(f"lyaviz: {failure}", file=sys.stderr)
         tally.update(done=outcome.count, failed=len(outcome.failures), old=int(outcome.resumed))
         remarks.add(outcome.rows)
+        rows += outcome.summary(place.absolute()) if in_folder else []
+    if in_folder:
+        place.mkdir(parents=True, exist_ok=True)
+        summary.write(place / summary.NAME, rows)
     for line in remarks.lines():
         print(line)
     if tally["done"]:
         earlier = f"; {counted(tally['old'], 'file')} had been done before" if tally["old"] else ""
         failed = f"; {tally['failed']:,} could not be used" if tally["failed"] else ""
         print(f"Reconstructed {counted(tally['done'], 'forest')} into {place}{earlier}{failed}")
+        if in_folder:
+            print(f"{place / summary.NAME} has a row for each")
     elif not tally["failed"]:
         raise ValueError(f"{tasks[0].input.name}: a redshift catalogue, not a spectrum")
     return 1 if not tally["done"] else SOME_FAILED if tally["failed"] else 0
 
 
-def _tasks(args: argparse.Namespace) -> tuple[list[Any], Path]:
+def _tasks(args: argparse.Namespace, many: bool) -> tuple[list[Any], Path]:
     """The tasks, and the file or folder that they write to."""
     from lyaviz import batch
     from lyaviz._utils import files
     from lyaviz.io.results import check_suffix
 
     output, suffix = args.output, f".{args.format}"
-    alone = len(args.inputs) == 1 and not args.inputs[0].is_dir()
-    if output is None and alone:
+    if output is None and not many:
         output = Path(batch.plan(args.inputs, ".", suffix)[0].output.name)
     output = output or Path("tau")
     tasks = batch.plan(args.inputs, output, suffix, args.catalog or "")
@@ -91,4 +102,4 @@ def _tasks(args: argparse.Namespace) -> tuple[list[Any], Path]:
     if output.exists() and tasks[0].input.exists() and output.samefile(tasks[0].input):
         raise ValueError(f"{output} is the input: choose another name for the result")
     files.check_writable(output, args.overwrite)
-    return [batch.Task(tasks[0].input, output.absolute())], output
+    return [batch.Task(tasks[0].source, output.absolute())], output

@@ -11,9 +11,13 @@ def configure(parser: argparse.ArgumentParser, purpose: str) -> None:
     add = parser.add_argument_group("your own sightlines").add_argument
     add("--sightlines", type=Path, metavar="FILE", help=purpose)
     add("--pixels", type=int, help="rebin them to this many pixels")
-    add("--mean-flux", type=float, help="rescale their τ to this mean flux")
+    add("--mean-flux", type=mean_flux, help="rescale their τ to this mean flux, or to: observed")
     add("--pixel-kms", type=float, help="their pixel width, if the file does not hold it")
     add("--z", type=float, help="their redshift, if the file does not hold it")
+
+
+def mean_flux(text: str) -> float | str:
+    return text if text == "observed" else float(text)
 
 
 def read(args: argparse.Namespace) -> Any:

@@ -1,10 +1,13 @@
 """What the commands that read quasar spectra share: their options, and their notes."""
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+_Z_SOURCES = {"user": "as given", "catalog": "from the catalogue", "file": "from the file"}
+_NAMED = 3  # files, in a note that holds for more
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,12 +17,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-z",
         type=float,
         metavar="Z",
-        help="the quasar's redshift; with many files, that of those that give none",
+        help="the quasar's redshift; for a folder or several files, that of those that give none",
     )
     add("--catalog", type=Path, metavar="FILE", help="a table of ids or file names, and redshifts")
     add("--wavelength-unit", metavar="UNIT", help="Angstrom, nm or um")
     switch: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
     add("--air", help="whether the wavelengths are in air", **switch)
+    add("--rest-frame", help="whether they are in the quasar's rest frame", **switch)
+    add(
+        "--columns",
+        metavar="ROLE=NAME,…",
+        help="which column holds what, as in flux=f2,ivar=col3. The roles are wavelength, loglam, "
+        "flux, error, variance, ivar, mask, good, continuum, z_qso and id; a NAME may be none",
+    )
     add("--normalised", help="whether the flux is already divided by its continuum", **switch)
     add("--resolution-kms", type=float, metavar="KMS", help="the Gaussian σ of the line spread")
 
@@ -28,9 +38,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--window", default=(1040.0, 1200.0), help="in rest-frame Å (default: 1040 1200)", **pair)
     add("--mask", action="append", default=[], help="observed Å to mask; may be repeated", **pair)
     add("--keep-absorbers", action="store_true", help="do not mask damped absorbers")
+    add("--keep-noise", action="store_true", help="do not check the errors against the scatter")
+    add("--continuum-scale", type=float, default=1.0, metavar="X", help="multiply the continuum")
+    add(
+        "--continuum-tilt",
+        type=float,
+        default=0.0,
+        metavar="X",
+        help="raise the continuum by this fraction at the window's red end, and lower its blue end",
+    )
+    add("--pixel-kms", type=float, metavar="KMS", help="put the forest on pixels of this width")
+
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--sigma", type=float, help="the smoothing of τ, in pixels (default: 3)")
+    add("--sigma-kms", type=float, metavar="KMS", help="the smoothing of τ, in km/s")
 
 
-def reading(args: argparse.Namespace, many: bool, any_range: bool = False) -> dict[str, Any]:
+def reading(args: argparse.Namespace, any_range: bool = False) -> dict[str, Any]:
     """The fields of `lyaviz.io.Reader`."""
     from lyaviz.preparation import Options
 
@@ -40,42 +64,62 @@ def reading(args: argparse.Namespace, many: bool, any_range: bool = False) -> di
         normalised=args.normalised,
         find_absorbers=not args.keep_absorbers,
         resolution_kms=args.resolution_kms,
+        check_noise=not args.keep_noise,
+        continuum_scale=args.continuum_scale,
+        continuum_tilt=args.continuum_tilt,
+        pixel_kms=args.pixel_kms,
         any_range=any_range,
     )
     return {
         "z_qso": args.z_qso,
-        "own_redshifts_first": many,
         "catalog": args.catalog and args.catalog.absolute(),
         "wavelength_unit": args.wavelength_unit,
         "air": args.air,
+        "rest_frame": args.rest_frame,
+        "columns": args.columns,
         "options": options,
     }
 
 
+def as_given(inputs: Sequence[Path]) -> Any:
+    """The inputs as `Reader.spectra` takes them: a lone file is not a sample."""
+    return inputs[0] if len(inputs) == 1 else list(inputs)
+
+
 class Remarks:
-    """Gathers the notes of many forests, and says each kind once."""
+    """Gathers the redshifts and notes of many forests, and says each kind once."""
 
     def __init__(self) -> None:
-        self._times, self._files = Counter[str](), Counter[str]()
+        self._times, self._z_sources = Counter[str](), Counter[str]()
+        self._files: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._all_files: set[str] = set()
         self._first: Sequence[Mapping[str, Any]] = ()
-        self._forests = 0
 
     def add(self, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Take some of `Spectra.rows`. A file's rows must all come in one call."""
-        found = [(note.summary, row["file"]) for row in rows for note in row["notes"]]
-        self._times.update(summary for summary, _ in found)
-        self._files.update(summary for summary, _ in set(found))
+        """Take some of `Spectra.rows`."""
         self._first = self._first or rows
-        self._forests += len(rows)
+        for row in rows:
+            self._all_files.add(row["file"])
+            self._z_sources[_Z_SOURCES[row["z_source"]]] += 1
+            for note in row["notes"]:
+                self._times[note.summary] += 1
+                self._files[note.summary][row["file"]] = None
 
     def lines(self) -> list[str]:
-        if self._forests == 1:
-            return [f"Note: {note}" for note in self._first[0]["notes"]]
-        return [f"Note: {summary} ({self._tally(summary)})" for summary in self._times]
+        if self._z_sources.total() == 1:
+            (row,) = self._first
+            redshift = f"Redshift: {row['z_qso']:.4g}, {_Z_SOURCES[row['z_source']]}"
+            return [redshift, *(f"Note: {note}" for note in row["notes"])]
+        sources = ", ".join(f"{count:,} {source}" for source, count in self._z_sources.items())
+        notes = [f"Note: {summary} ({self._tally(summary)})" for summary in self._times]
+        return [f"Redshifts: {sources}"] * bool(sources) + notes
 
     def _tally(self, summary: str) -> str:
-        times, files = self._times[summary], counted(self._files[summary], "file")
-        return files if times == self._files[summary] else f"{times:,} in {files}"
+        times, files = self._times[summary], list(self._files[summary])
+        tally = f"{times:,} in " * (times != len(files)) + counted(len(files), "file")
+        if len(files) == len(self._all_files) > _NAMED:
+            return tally
+        return f"{tally}: {', '.join(files[:_NAMED])}{', …' * (len(files) > _NAMED)}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -51,8 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(f"--{name}", type=Path, help=f"default: the spectrum's {kind}")
 
     add = source("forest", "the distribution of τ in quasar spectra", _forest)
-    add("spectra", type=Path, nargs="+", help="files that `lyaviz reconstruct` reads")
-    add("--sigma", type=float, help="smoothing of τ, in pixels (default: 3)")
+    add("spectra", type=Path, nargs="+", help="files or folders that `lyaviz reconstruct` reads")
     spectra.configure(sources.choices["forest"])
 
     add = source("compare", "compare the three methods over repeated draws", None)
@@ -179,14 +178,13 @@ def _forest(args: argparse.Namespace, edges: Any) -> _Source:
     from lyaviz.analysis.distribution import ForestProblem
     from lyaviz.io import Reader
 
-    paths = dict.fromkeys(args.spectra)
-    sample = Reader(**spectra.reading(args, len(paths) > 1)).spectra(*paths)
+    sample = Reader(**spectra.reading(args)).spectra(spectra.as_given(args.spectra))
     for name, cause in sample.meta["skipped"].items():
         print(f"Left out {name}: {cause}", file=sys.stderr)
     remarks = spectra.Remarks()
     remarks.add(sample.rows())
     print(*remarks.lines(), sep="\n")
-    problem = ForestProblem(sample, edges, args.sigma, seed=args.seed)
+    problem = ForestProblem(sample, edges, args.sigma, sigma_kms=args.sigma_kms, seed=args.seed)
     return _Source(problem, f"Share of pixels by smoothed τ (forests: {len(sample):,})")
 
 

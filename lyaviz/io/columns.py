@@ -1,6 +1,5 @@
-"""From named columns to raw spectra. Tables, text, images and Python objects all end up here."""
+"""From columns to raw spectra. Tables, text, images and Python objects all end up here."""
 
-import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,16 +12,17 @@ from astropy import units
 from lyaviz import physics
 from lyaviz._utils import checks, scatter
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io import names, sky, wavelengths
-from lyaviz.io.wavelengths import Axis
-from lyaviz.records import Note
-from lyaviz.records.raw import Raw, noise_from_ivar
+from lyaviz.io import flags, keywords, names, repeats, roles, wavelengths
+from lyaviz.io.stated import Stated
+from lyaviz.records import Note, Raw
 
-FWHM = math.sqrt(8 * math.log(2))
-_KINDS = {"GALAXY": "galaxy", "STAR": "star", "SKY": "sky fibre"}
-PER_OBJECT = ("id", "kind", "z_qso", "ra", "dec")
-TEXTUAL = ("id", "kind", "ra", "dec")
+_PER_OBJECT = ("id", "kind", "z_qso", "ra", "dec")
 _FLUX_POWER = {"error": 1, "continuum": 1, "variance": 2, "ivar": -2}
+_ABOUT_THE_AXIS = ("AIRORVAC", "CTYPE1", "TUCD1", "FRAME")
+_OWN_OUTPUT = {"sightline", "tau", "continuum"}
+
+Data = dict[str, Array]
+"""Arrays by role."""
 
 
 @dataclass
@@ -33,134 +33,165 @@ class Columns:
     header: Mapping[str, Any] = field(default_factory=dict)
     """Keywords in upper case."""
     notes: tuple[Note, ...] = ()
+    flags_role: str | None = None
+    """"mask" or "good", if the format lays down what its flags mean."""
 
-    def spectra(self, name: str, axis: Axis) -> list[Raw]:
+    def spectra(self, name: str, stated: Stated) -> list[Raw]:
         """Every spectrum in the columns. `name` is the id of one that has none."""
-        self.roles = names.roles(self.values)
-        if not names.is_spectrum(self.values):
-            listed = ", ".join(map(str, self.values))[:120]
-            raise Refused(f"not a spectrum: no wavelength and flux among its columns ({listed})")
+        self.roles, notes = roles.assign(self.values, stated)
         data = {role: self._clean(role) for role in self.roles}
-        wavelength, notes = self._wavelength(data, axis)
-        data["wavelength"], flux = wavelength, data["flux"]
-        if flux.ndim not in (1, 2):
-            raise Refused(f"the flux must be one row per spectrum, not shaped {flux.shape}")
-        if flux.ndim == 2:
-            rows = [
-                {
-                    k: v[n] if v.ndim == 2 or (k in PER_OBJECT and v.ndim) else v
-                    for k, v in data.items()
-                }
-                for n in range(len(flux))
-            ]
-        else:
-            rows = _by_object(data)
+        if data["flux"].ndim not in (1, 2):
+            raise Refused(f"the flux must be one row per spectrum, not shaped {data['flux'].shape}")
+        for role, values in data.items():
+            fitting = (), data["flux"].shape, data["flux"].shape[-1:]
+            if role not in _PER_OBJECT and values.shape not in fitting:
+                raise Refused(f"{role} has {values.size} values, and the flux {data['flux'].size}")
+        rest_frame, on_axis = self._set_wavelength(data, stated)
+        self._set_noise(data, stated)
+        notes = [*self.notes, *notes, *on_axis, *self._mask(data, stated)]
+        rows = _by_row(data) if data["flux"].ndim == 2 else _by_object(data)
+        # A header's redshift and name cannot be those of each of many objects.
+        own = {role for role in _PER_OBJECT if role in data and len(rows) > 1}
+        header = {key: value for key, value in self.header.items() if names.role(key) not in own}
         ids = [name] if len(rows) == 1 else [f"{name}-{n}" for n in range(len(rows))]
         return [
-            self._raw(row, id_, [*self.notes, *notes]) for row, id_ in zip(rows, ids, strict=True)
+            self._raw(row, id_, header, notes, rest_frame)
+            for row, id_ in zip(rows, ids, strict=True)
         ]
+
+    def _unit(self, role: str) -> str:
+        """A column's own unit, or else what follows its name: "error (Jy)"."""
+        name = self.roles[role]
+        return self.units.get(name) or "".join(re.findall(r"[(\[{](.*)[)\]}]", name))
 
     def _clean(self, role: str) -> Array:
         name = self.roles[role]
         given = self.values[name]
-        if role in TEXTUAL:
+        if role in roles.TEXTUAL:
             return np.char.strip(np.asarray(given).astype(str))
         values = checks.array(f"the column {name}", given, float)
         if np.ma.is_masked(given):
             values[np.ma.getmask(given)] = np.nan
-        unit, flux_unit = self.units.get(name), self.units.get(self.roles["flux"])
-        if role in _FLUX_POWER and unit and flux_unit and unit != flux_unit:
-            with suppress(ValueError):  # Units that do not parse or convert are mere labels.
-                values *= units.Unit(unit).to(units.Unit(flux_unit) ** _FLUX_POWER[role])
         return values
 
-    def _wavelength(self, data: dict[str, Array], axis: Axis) -> tuple[Array, list[Note]]:
+    def _set_wavelength(self, data: Data, stated: Stated) -> tuple[bool, list[Note]]:
+        """Bring it to vacuum Å. Returns whether it is in the rest frame, and what was assumed."""
         role = "wavelength" if "wavelength" in data else "loglam"
-        name, values = self.roles[role], data[role]
+        name, values = self.roles[role], data.pop(role)
         if not (values > 0).any():
             raise Refused(f"the column {name} holds no wavelengths")
         # A unit in the name follows its first word: "wave_nm", "Wavelength (Å)".
         label = self.units.get(name) or re.sub(r"^\W*[^\W_][a-z]*", "", name)
+        if label == self.units.get(self.roles["flux"]):  # Rows of one image share its BUNIT.
+            label = ""
+        said = " ".join([name, label, *(str(self.header.get(k, "")) for k in _ABOUT_THE_AXIS)])
         if role == "loglam":
             label = f"log {wavelengths.length_unit(label) or 'Angstrom'}"
-        said = [name, label, *(self.header.get(key, "") for key in ("AIRORVAC", "CTYPE1", "TUCD1"))]
-        air = bool(re.search(r"(?i)(?<![a-z])(air|awav|atmos)(?![a-z])", " ".join(map(str, said))))
-        air |= str(self.header.get("VACUUM")).upper() in ("F", "FALSE", "0", "NO")
-        return wavelengths.to_vacuum(values, label, air, axis)
+        rest = wavelengths.is_rest_frame(said) if stated.rest_frame is None else stated.rest_frame
+        values, on_unit = wavelengths.in_angstrom(values, label, rest, stated)
+        air = False if self._is_own_output else wavelengths.medium(said, self.header.get("VACUUM"))
+        data["wavelength"], on_medium = wavelengths.in_vacuum(values, air, stated)
+        return rest, on_unit + on_medium
 
-    def _raw(self, row: dict[str, Array], name: str, notes: list[Note]) -> Raw:
-        wavelength, flux = row["wavelength"], row["flux"]
-        for role, values in row.items():
-            if role not in PER_OBJECT and values.ndim and values.shape != flux.shape:
-                raise Refused(f"{role} has {values.size} values, and the flux {flux.size}")
-        sigma = _noise(row)
-        if "mask" in row:
-            flagged = row["mask"] != 0
-            if self._marks_good_pixels(flagged, sigma):
-                flagged = ~flagged
-                notes.append(Note("mask_inverted"))
-            flux = np.where(flagged, np.nan, flux)
-        if sigma is None:
-            order = np.argsort(wavelength, kind="stable")
-            sigma = np.empty(flux.shape)
-            sigma[order] = scatter.estimate(flux[order])
-            notes.append(Note("noise_estimated"))
-        # The longer keyword wins: SDSS has the plate's centre in RA, and the object in RAOBJ.
-        keywords = sorted(
-            self.header, key=lambda key: names.role(key) in ("ra", "dec") and len(key)
-        )
-        facts = {names.role(key): self.header[key] for key in keywords}
-        facts |= {k: value for k in PER_OBJECT if k in row and (value := _constant(row[k]))}
-        normalised = self.header.get("CONTNORM") is True or "transmission" in self.roles["flux"]
+    def _set_noise(self, data: Data, stated: Stated) -> None:
+        """Bring it, and the continuum, to the flux's unit. "noise" is then the 1σ error."""
+        wanted, at = self._unit("flux"), units.spectral_density(data["wavelength"] * units.AA)
+        for role in _FLUX_POWER.keys() & data.keys():
+            if (unit := self._unit(role)) and wanted and unit != wanted:
+                with suppress(ValueError):  # Units that do not parse or convert are mere labels.
+                    target = units.Unit(wanted) ** _FLUX_POWER[role]
+                    data[role] = units.Unit(unit).to(target, data[role], at)
+        for kind in names.NOISE:
+            if kind in data:
+                column = np.broadcast_to(data.pop(kind), data["flux"].shape)
+                first = (np.atleast_2d(each)[0] for each in (data["flux"], column))
+                if (
+                    kind == "error"
+                    and kind not in stated.columns
+                    and scatter.is_inverse_variance(*first)
+                ):
+                    name = self.roles[kind]
+                    raise Refused(
+                        f"{name} behaves like an inverse variance: say which it is, "
+                        f"as ivar={name} or error={name}",
+                        "columns",
+                    )
+                if not scatter.is_placeholder(data["flux"], column):
+                    data["noise"] = scatter.as_sigma(column, kind)
+
+    def _mask(self, data: Data, stated: Stated) -> list[Note]:
+        """Make the flux NaN wherever it is flagged."""
+        notes: list[Note] = []
+        for role in data.keys() & set(roles.FLAGS):
+            name, values = self.roles[role], np.broadcast_to(data.pop(role), data["flux"].shape)
+            if re.fullmatch(r"(?i)and\W?_?mask", name) or keywords.sdss_name(self.header):
+                values = flags.sdss_pixel_flags(values)
+            if role in stated.columns:
+                bad = flags.as_named(values, role)
+            elif self.flags_role or self.header.keys() & {"PYP_SPEC", "DMODCLS"}:  # PypeIt's
+                bad = flags.as_named(values, self.flags_role or "good")
+            else:
+                measured = np.isfinite(data["flux"]) & np.isfinite(data.get("noise", 0))
+                bad, notes = flags.verified(name, values, role, measured)
+            data["flux"] = np.where(bad, np.nan, data["flux"])
+        return notes
+
+    def _raw(
+        self, row: Data, name: str, header: Mapping[str, Any], notes: list[Note], rest_frame: bool
+    ) -> Raw:
+        said = [
+            # A column that the user has named goes by its role.
+            (self.roles[role] if names.role(self.roles[role]) == role else role, value)
+            for role in _PER_OBJECT
+            if role in row and (value := _constant(row[role]))
+        ]
+        kept, on_repeats = repeats.distinct_rows(row["wavelength"], row["flux"])
+        row = {k: v[kept] if v.ndim and k not in _PER_OBJECT else v for k, v in row.items()}
+        if "noise" not in row:
+            order = np.argsort(row["wavelength"], kind="stable")
+            row["noise"] = np.empty(len(order))
+            row["noise"][order] = scatter.estimate(row["flux"][order])
+            notes = [*notes, Note("noise_estimated")]
+        flux_name = self.roles["flux"].lower()
+        normalised = header.get("CONTNORM") is True or "transmission" in flux_name
         return Raw(
-            str(facts.get("id") or name),
-            wavelength,
-            flux,
-            sigma,
-            z_qso=redshift(facts.get("z_qso")),
+            wavelength=row["wavelength"],
+            flux=row["flux"],
+            noise=row["noise"],
             continuum=row.get("continuum"),
             resolution_kms=self._resolution(row),
-            normalised=normalised or None,
-            unit=self.units.get(self.roles["flux"], ""),
-            kind=kind(facts.get("kind")),
-            notes=tuple(notes),
-            **sky.position(facts.get("ra"), facts.get("dec")),
+            normalised=normalised or self._is_own_output or None,
+            absorbers_masked=self._is_own_output,
+            unit=self._unit("flux") or "normalised" * ("norm" in flux_name),
+            rest_frame=rest_frame,
+            notes=(*notes, *on_repeats),
+            **keywords.facts(said, header, name),
         )
 
-    def _marks_good_pixels(self, flagged: Array, sigma: Array | None) -> bool:
-        """PypeIt's masks do. So does one that leaves only pixels with no valid noise."""
-        if "PYP_SPEC" in self.header:
-            return True
-        if sigma is None or not 0.5 < flagged.mean() < 1:
-            return False
-        return not np.isfinite(np.broadcast_to(sigma, flagged.shape)[~flagged]).any()
+    @property
+    def _is_own_output(self) -> bool:
+        """Whether this is a reconstruction's table that has lost its header, as in CSV."""
+        return set(self.values) >= _OWN_OUTPUT
 
-    def _resolution(self, row: dict[str, Array]) -> Any:
+    def _resolution(self, row: Data) -> Any:
         if "wdisp" in row:
             return row["wdisp"] * physics.BOSS_PIXEL_KMS
         if "resolution" in row:
-            name = self.roles["resolution"]
-            if re.search(r"km\W*s", f"{name} {self.units.get(name)}".lower()):
+            said = f"{self.roles['resolution']} {self._unit('resolution')}".lower()
+            if re.search(r"km\W*s", said) or self._is_own_output:
                 return row["resolution"]
-        if power := _number(self.header.get("SPEC_RES")):
-            return physics.LIGHT_KMS / power / FWHM
-        return width / FWHM if (width := _number(self.header.get("RESVEL"))) else None
+        return keywords.resolution_kms(self.header)
 
 
-def _noise(row: dict[str, Array]) -> Array | None:
-    """The 1σ error that the columns give, not finite in bad pixels; None if they give none."""
-    if "ivar" in row:
-        return noise_from_ivar(row["ivar"])
-    if "variance" in row:
-        return np.sqrt(np.where(row["variance"] > 0, row["variance"], np.inf))
-    if "error" in row:
-        error = np.broadcast_to(row["error"], row["flux"].shape)
-        if not scatter.is_placeholder(row["flux"], error):
-            return np.where(error > 0, error, np.inf)
-    return None
+def _by_row(data: Data) -> list[Data]:
+    """Split a table with a row of vectors per spectrum."""
+    return [
+        {k: v[n] if v.ndim == 2 or (k in _PER_OBJECT and v.ndim) else v for k, v in data.items()}
+        for n in range(len(data["flux"]))
+    ]
 
 
-def _by_object(data: dict[str, Array]) -> list[dict[str, Array]]:
+def _by_object(data: Data) -> list[Data]:
     """Split a table with a row per pixel by its id column, unless that only numbers the rows."""
     ids, size = data.get("id", np.empty(0)), len(data["flux"])
     labels, first, group = np.unique(ids, return_index=True, return_inverse=True)
@@ -174,21 +205,3 @@ def _constant(values: Array) -> Any:
     """The one value that a column repeats, or gives once; None if it varies."""
     distinct = {value for value in np.ravel(values).tolist() if value == value and value != ""}
     return distinct.pop() if len(distinct) == 1 else None
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return None if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
-        return None
-
-
-def redshift(value: Any) -> float | None:
-    """A file's redshift. Zero, NaN and text are how files say that they have none."""
-    z = _number(value)
-    return z if z and math.isfinite(z) else None
-
-
-def kind(value: Any) -> str:
-    name = value.decode("ascii", "replace") if isinstance(value, bytes) else str(value)
-    return _KINDS.get(name.strip().upper(), "")

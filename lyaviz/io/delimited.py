@@ -139,6 +139,11 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
     return Grid("\n".join(lines[:start]), heading, rows[0][1] if begin else [], rows[begin:end])
 
 
+def is_numeric(cells: list[str]) -> bool:
+    """Whether a column begins mostly with numbers."""
+    return _words(cells[:200]) < len(cells[:200]) / 2
+
+
 def _words(cells: list[str]) -> int:
     return sum(not (_NUMBER.fullmatch(cell) or _MISSING.fullmatch(cell)) for cell in cells)
 
@@ -192,7 +197,7 @@ def table(lines: list[str]) -> dict[str, Array]:
     numeric = {
         name: cells
         for name, cells in columns.items()
-        if _words(cells[:200]) < len(cells[:200]) / 2
+        if is_numeric(cells)
         and not any(re.fullmatch(r"-?\d{16,}|0\d+", cell) for cell in cells[:200])
     }
     return {name: np.array(cells) for name, cells in columns.items()} | grid.numbers(numeric)

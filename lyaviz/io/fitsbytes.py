@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io.fitsfile import BLOCK
+from lyaviz.io.fitsfile import BLOCK, is_cut
 from lyaviz.io.source import size_of
 
 _END = b"END".ljust(80)
@@ -79,10 +79,10 @@ def hdus(stream: IO[bytes]) -> Iterator[Hdu]:
         while _END not in blocks[-1] and blocks[-1] and len(blocks) < _LONGEST_HEADER:
             blocks.append(stream.read(BLOCK))
         hdu = Hdu(b"".join(blocks).decode("latin-1"), stream, start + BLOCK * len(blocks))
-        if hdu.start > size or hdu.start + hdu.size > size:
+        start = hdu.start + math.ceil(max(hdu.size, 0) / BLOCK) * BLOCK
+        if is_cut(size, hdu.start + hdu.size, start):
             raise Refused(f"truncated: it ends after {size:,} bytes, inside an HDU")
         yield hdu
-        start = hdu.start + math.ceil(max(hdu.size, 0) / BLOCK) * BLOCK
 
 
 @lru_cache(maxsize=256)

@@ -29,12 +29,15 @@ def opened(stream: IO[bytes]) -> Iterator[fits.HDUList]:
             place = hdus[-1].fileinfo()
             end = place["datLoc"] + place["datSpan"]
             check_size(end, MAX_BYTES, "a file")
-            # Some writers leave out the last block's padding.
-            needed = min(end, place["datLoc"] + hdus[-1].size) if place["datSpan"] else end
             stream.seek(min(end, size))
-            if size < needed or stream.read(1) == b"X":
+            if is_cut(size, place["datLoc"] + hdus[-1].size, end) or stream.read(1) == b"X":
                 raise Refused(f"truncated: it ends after {size:,} bytes, inside its last HDU")
             yield hdus
+
+
+def is_cut(size: int, data_end: int, padded_end: int) -> bool:
+    """Some writers leave out the last HDU's padding, but none leaves out only part of it."""
+    return size < padded_end and size != data_end
 
 
 def images(hdus: fits.HDUList) -> list[Any]:

@@ -97,5 +97,4 @@ def is_orphan(source: Source) -> bool:
     """Whether `source` is named as an error array, and its values bear that out."""
     if not (_ERROR_NAME.search(source.stem) and (image := lone_image(source))):
         return False
-    values = image.values[np.isfinite(image.values) & (image.values > 0)]
-    return len(values) > 1 and bool(np.median(np.abs(np.diff(np.log(values)))) < 0.15)
+    return scatter.is_smooth(image.values)

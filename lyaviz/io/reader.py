@@ -1,17 +1,27 @@
 """The one path from files to spectra, which Python, the commands and the explorer all take."""
 
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lyaviz import networks
+from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import PathLike
-from lyaviz.io.spectra.recognition import read_raw
+from lyaviz.io import catalog as catalogs
+from lyaviz.io import listing
+from lyaviz.io.source import Source
+from lyaviz.io.spectra.recognition import read_raw, with_unique_ids
+from lyaviz.io.stated import Stated
 from lyaviz.networks.scope import Scope
 from lyaviz.preparation import Options, prepare_all
 from lyaviz.preparation.sample import digest
-from lyaviz.records import Forest, Spectra
+from lyaviz.records import Forest, Note, Raw, Spectra
 from lyaviz.records.forest import describe, stack
 
 
@@ -20,15 +30,11 @@ class SkippedWarning(UserWarning):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader:
+class Reader(Stated):
     """How to read spectra. The fields are the arguments of `read_spectra`."""
 
     z_qso: Any = None
-    own_redshifts_first: bool = False
-    """Use `z_qso` only for files that give no redshift."""
     catalog: PathLike | None = None
-    wavelength_unit: str | None = None
-    air: bool | None = None
     weights: Any = None
     options: Options = field(default_factory=Options)
 
@@ -37,21 +43,103 @@ class Reader:
         """What `weights` were trained for, which bounds the forests. None is the shipped ones'."""
         return None if self.weights is None else networks.scope_of(self.weights)
 
-    def forests(self, *sources: Any) -> tuple[list[Forest], dict[str, str]]:
-        """The usable forests, and the cause for each of the other spectra."""
-        stated: dict[str, Any] = {
-            "catalog": self.catalog,
-            "wavelength_unit": self.wavelength_unit,
-            "air": self.air,
-        }
-        raws = [raw for source in sources for raw in read_raw(source, **stated)]
-        own = self.own_redshifts_first and any(raw.z_qso for raw in raws)
-        return prepare_all(raws, None if own else self.z_qso, self.options, self.scope)
+    @property
+    def stated(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(Stated)}
 
-    def spectra(self, *sources: Any) -> Spectra:
-        """`forests` as one batch, whose `meta["skipped"]` has the causes."""
-        forests, skipped = self.forests(*sources)
+    def raws(self, source: Any) -> list[Raw]:
+        """The spectra in one file or object."""
+        raws = read_raw(source, catalog=self.catalog, **self.stated)
+        unlisted = [raw for raw in raws if self.catalog and raw.z_source != "catalog"]
+        noted = {raw: raw.relabelled(notes=(*raw.notes, Note("not_listed"))) for raw in unlisted}
+        return [noted.get(raw, raw) for raw in raws]
+
+    def require_listed(self, sources: Iterable[Any]) -> None:
+        """Refuse a catalogue that lists none of the spectra. Reading stops at its first match."""
+        if not self.catalog:
+            return
+        name, example = catalogs.load(Source.all_of(self.catalog)[0]).name, None
+        for source in sources:
+            with suppress(Refused):  # It gets its own refusal later.
+                raws = self.raws(source)
+                if any(raw.z_source == "catalog" for raw in raws):
+                    return
+                example = example or raws[0].id
+        if example:
+            raise Refused(
+                f"{name} lists none of the spectra, such as {example}: it is matched by id, "
+                "by file name, by PLATE, MJD and FIBERID, or by RA and DEC"
+            )
+
+    def redshifts(self, raws: Sequence[Raw], many: bool) -> list[Any]:
+        """The user's redshift for each spectrum, or None. One value fills in for `many` files."""
+        given = self.z_qso
+        if isinstance(given, Mapping):
+            by_name = {str(name): z for name, z in given.items()}
+            names = [(raw.id, *raw.aliases, raw.file, Path(raw.file).stem) for raw in raws]
+            found = [next((by_name[n] for n in each if n in by_name), None) for each in names]
+            if given and all(z is None for z in found):
+                raise Refused(f"z_qso names none of the spectra, such as {raws[0].id}")
+            return found
+        if np.ndim(given):
+            if len(given) != len(raws):
+                raise Refused(f"there are {len(given)} redshifts for {len(raws)} spectra")
+            return list(given)
+        return [None if many and raw.z_qso else given for raw in raws]
+
+    def _require_one_quasar(self, raws: Sequence[Raw], many: bool) -> None:
+        """Unnamed spectra in one file can be exposures of one quasar. A survey's targets cannot."""
+        if self.z_qso is None or isinstance(self.z_qso, Mapping) or np.ndim(self.z_qso):
+            return
+        served = [raw for raw in raws if not (many and raw.z_qso)]
+        targets = {raw.id for raw in served if raw.id.isdigit()}
+        if len(targets) > 1 or len({raw.z_qso for raw in served}) > 1:
+            problem = f"it holds {len(raws)} quasars: give a redshift each, or a catalog"
+            raise Refused(problem).about(raws[0].file)
+
+    def forests(
+        self, raws: Sequence[Raw], many: bool = False
+    ) -> tuple[list[Forest], dict[str, str]]:
+        """One file's usable forests, and the cause for each of its other spectra by id."""
+        self._require_one_quasar(raws, many)
+        forests, refused = prepare_all(raws, self.redshifts(raws, many), self.options, self.scope)
+        skipped = {raw.id: str(refusal) for raw, refusal in refused.items()}
+        if not forests and len(raws) == 1:
+            raise refused[raws[0]].about(raws[0].file)
+        if not forests:
+            problem = f"none of its {len(raws)} spectra can be used: {digest(skipped)}"
+            raise Refused(problem).about(raws[0].file)
+        return forests, skipped
+
+    def spectra(self, source: Any) -> Spectra:
+        """Every forest as one batch, whose `meta["skipped"]` has the causes for the rest."""
+        if listing.is_many(source):
+            inputs = source if isinstance(source, list | tuple) else [source]
+            forests, skipped = self._sample(listing.sources(inputs, [self.catalog or ""]))
+        else:
+            self.require_listed([source])
+            forests, skipped = self.forests(self.raws(source))
         return stack(forests, describe(forests, skipped))
+
+    def _sample(self, sources: Sequence[Source]) -> tuple[list[Forest], dict[str, str]]:
+        self.require_listed(sources)
+        raws: list[Raw] = []
+        skipped, several = {}, set()
+        for source in sources:
+            try:
+                self._require_one_quasar(found := self.raws(source), many=True)
+                raws += found
+                several |= {source.label} if len(found) > 1 else set()
+            except Refused as refusal:
+                if not catalogs.was_catalog(refusal):
+                    skipped[source.label] = str(refusal).removeprefix(f"{source.label}: ")
+        raws = with_unique_ids(raws)
+        forests, refused = prepare_all(raws, self.redshifts(raws, True), self.options, self.scope)
+        for raw, refusal in refused.items():
+            skipped[f"{raw.file}: {raw.id}" if raw.file in several else raw.file] = str(refusal)
+        if not forests:
+            raise Refused(f"none of the spectra can be used: {digest(skipped) or 'there are none'}")
+        return forests, skipped
 
 
 def read_spectra(
@@ -61,17 +149,21 @@ def read_spectra(
     catalog: PathLike | None = None,
     wavelength_unit: str | None = None,
     air: bool | None = None,
+    rest_frame: bool | None = None,
+    columns: Mapping[str, str] | str | None = None,
     weights: Any = None,
     **options: Any,
 ) -> Spectra:
     """The normalised Lyα forests in `source`, as one padded batch that `posterior` accepts.
 
-    `source` is a path, uploaded files as {name: bytes}, a specutils spectrum, a table, or
-    (wavelength, flux, error) as arrays or quantities. `z_qso` replaces the file's redshift: one
-    value, one per spectrum, or {id: value}. `catalog` is a table of ids and redshifts.
-    `wavelength_unit` and `air` override what the file says of its wavelengths.
-    The forests are cut to the range of `weights`, or of the shipped `posterior`.
-    `lyaviz.io.Options` lists the other keywords.
+    `source` is a path, a folder, a glob pattern or a list of those; uploaded files as
+    {name: bytes}; a specutils spectrum, a table, or (wavelength, flux, error) as arrays or
+    quantities. `z_qso` replaces the file's redshift: one value, one per spectrum, or {id: value}.
+    For a folder, a pattern or a list, one value serves only the spectra that have none.
+    `catalog` is a table of ids and redshifts. `wavelength_unit`, `air` and `rest_frame` override
+    what the file says of its wavelengths, and `columns` names the column for a role, as in
+    {"flux": "f2", "ivar": "col3"}. The forests are cut to the range of `weights`, or of the
+    shipped `posterior`. `lyaviz.io.Options` lists the other keywords.
 
     `.table` tells what was assumed of each. Spectra that cannot be used are left out with a
     warning, and `meta["skipped"]` gives each one's cause.
@@ -81,6 +173,8 @@ def read_spectra(
         catalog=catalog,
         wavelength_unit=wavelength_unit,
         air=air,
+        rest_frame=rest_frame,
+        columns=columns,
         weights=weights,
         options=Options(**options),
     )

@@ -5,7 +5,6 @@ The header's provenance has a row per sightline, from which `Spectra.table` is r
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
@@ -16,7 +15,7 @@ import numpy as np
 
 from lyaviz import __version__, physics
 from lyaviz._utils.checks import Array
-from lyaviz._utils.files import PathLike, atomic
+from lyaviz._utils.files import PathLike, as_cell, atomic
 from lyaviz.io import delimited, fitsfile, fitswriter
 from lyaviz.io.source import FITS_MAGIC, MAX_BYTES, Source, Uploads, check_size, first_bytes
 from lyaviz.records import Estimate, Facts, Note, Quantiles, Reconstruction, Spectra
@@ -138,7 +137,7 @@ def _as_json(row: Mapping[str, Any]) -> dict[str, Any]:
     """One of `Spectra.rows`. JSON has no infinity, which is the S/N of noise-free flux."""
     notes = [{"code": note.code, **note.values} for note in row["notes"]]
     snr = round(row["snr"], 4) if np.isfinite(row["snr"]) else None
-    return {**row, "snr": snr, "masked": round(row["masked"], 5), "notes": notes}
+    return {**row, "snr": snr, "masked": round(row["masked"], 4), "notes": notes}
 
 
 def rows_of(provenance: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -149,8 +148,7 @@ def rows_of(provenance: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _cell(name: str) -> bytes:
     """An id in printable ASCII that a spreadsheet would not run. The provenance has it exactly."""
-    guard = "'" if re.match(r"\s*[=+@-](?!\d+$)", name) else ""
-    return (guard + name).encode("unicode_escape") or b"?"
+    return as_cell(name).encode("unicode_escape") or b"?"
 
 
 @contextmanager

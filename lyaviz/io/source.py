@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from astropy.io.fits import VerifyError
@@ -24,6 +24,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_EXPANSION = 100  # Measured data never compress this well.
 _STRIDE = 2**26
 _UNPACKED = "a compressed file, once unpacked,"
+_TOP = PurePosixPath()
 FITS_MAGIC = b"SIMPLE  ="
 
 Uploads = Mapping[str, bytes]
@@ -50,6 +51,10 @@ def check_size(size: float, limit: int, what: str) -> None:
 class Source:
     path: Path
     uploads: Uploads | None = None
+    place: PurePosixPath = _TOP
+    """Its subfolder, among many inputs."""
+    twin: bool = False
+    """Whether an input in another folder has the same name."""
 
     @staticmethod
     def all_of(given: "PathLike | Uploads | Source") -> list["Source"]:
@@ -67,6 +72,19 @@ class Source:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @property
+    def label(self) -> str:
+        """What messages and tables call it."""
+        return str(self.place / self.name)
+
+    @property
+    def spellings(self) -> list[str]:
+        """The ways in which a catalogue might name it, the fullest first."""
+        *folders, _ = self.path.absolute().parts if self.uploads is None else (self.name,)
+        ends = [PurePosixPath(*folders[start:]) for start in range(len(folders) + 1)]
+        own_folder = folders[-1:] if self.twin else []
+        return [str(end / name) for end in ends for name in (self.name, self.stem)] + own_folder
 
     @property
     def stem(self) -> str:
@@ -96,13 +114,13 @@ class Source:
             raise FileError(f"{self.path}: {error.strerror}") from None
         except Refused as error:
             raise FileError(
-                f"{self.name}: {' '.join(error.cause.split())}", *error.needs
+                f"{self.label}: {' '.join(error.cause.split())}", *error.needs
             ) from error
         except (ValueError, *_DAMAGE) as error:
             cause = " ".join(str(error).split())[:400]
             if not isinstance(error, ValueError):
                 cause = f"truncated or damaged ({cause})"
-            raise FileError(f"{self.name}: {cause}") from error
+            raise FileError(f"{self.label}: {cause}") from error
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -1,15 +1,16 @@
 """Bring a file's spectral axis to vacuum Å."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 from astropy import units
 
 from lyaviz._utils.checks import Array, Refused
+from lyaviz.io.stated import Stated
 from lyaviz.records import Note
 
 _FORESTS = (3000.0, 6800.0)  # Å; where nearly every observed forest has some of its pixels
+_REST_FORESTS = (1040.0, 1200.0)
 _PLAUSIBLE = (500.0, 55_000.0)  # Å
 _SPELLINGS = {
     r"a|aa|å|ang|[aå]ngst\w*": "Angstrom",
@@ -19,18 +20,28 @@ _SPELLINGS = {
 _GUESSES = {"Å": 1.0, "nm": 10.0, "µm": 1e4, "m": 1e10, "log₁₀ Å": None}
 
 
-@dataclass(frozen=True)
-class Axis:
-    """What the user says of a spectral axis."""
+def in_vacuum(wavelength: Array, air: bool | None, stated: Stated) -> tuple[Array, list[Note]]:
+    """Convert Å that are in air, by the user's word or else by the file's, which is `air`."""
+    air = air if stated.air is None else stated.air
+    if air is None:
+        return wavelength, [Note("vacuum_assumed")]
+    return (air_to_vacuum(wavelength), [Note("air")]) if air else (wavelength, [])
 
-    unit: str | None = None
-    air: bool | None = None
 
-    def in_vacuum(self, wavelength: Array, air: bool = False) -> tuple[Array, tuple[Note, ...]]:
-        """Convert Å that are in air, by the user's word or else by the file's, which is `air`."""
-        if air if self.air is None else self.air:
-            return air_to_vacuum(wavelength), (Note("air"),)
-        return wavelength, ()
+def medium(words: str, vacuum_keyword: object = None) -> bool | None:
+    """Whether a file's labels say that its wavelengths are in air; None if they do not say."""
+    flag = str(vacuum_keyword).upper()
+    if flag in ("F", "FALSE", "0", "NO") or _has(words, "air|awav|atmos"):
+        return True
+    return False if flag in ("T", "TRUE", "1", "YES") or _has(words, "vac(uum)?") else None
+
+
+def is_rest_frame(words: str) -> bool:
+    return _has(words, r"rest(frame)?(wave?|lam)?[a-z]*|(wave?|lam)[a-z]*rest|rf|emitted")
+
+
+def _has(words: str, pattern: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![a-z])({pattern})(?![a-z])", words))
 
 
 def length_unit(label: str) -> units.UnitBase | None:
@@ -56,26 +67,25 @@ def air_to_vacuum(wavelength: Array) -> Array:
     return vacuum
 
 
-def to_vacuum(values: Array, label: str, air: bool, axis: Axis) -> tuple[Array, list[Note]]:
-    """Vacuum Å, with notes on what was assumed. The user's `axis` overrides the file's word."""
+def in_angstrom(values: Array, label: str, rest: bool, stated: Stated) -> tuple[Array, list[Note]]:
+    """Å, by the user's unit or else by the file's `label`, with a note if neither gives one."""
     notes = []
-    label = axis.unit or label
+    label = stated.wavelength_unit or label
     unit = length_unit(label) if label else None
-    if axis.unit and unit is None:
-        raise Refused(f"unknown wavelength unit {axis.unit!r}: use Angstrom, nm or um")
+    if stated.wavelength_unit and unit is None:
+        raise Refused(f"unknown wavelength unit {label!r}: use Angstrom, nm or um")
     with np.errstate(over="ignore", divide="ignore"):
         if re.search("log|dex", label.lower()) and np.nanmax(values) < 10:
             values = 10**values
         if unit is None:
-            values, name = _guess(values)
+            values, name = _guess(values, _REST_FORESTS if rest else _FORESTS)
             notes.append(Note("unit_inferred", unit=name))
         else:
             values = unit.to(units.AA, values, units.spectral())
-    values, medium = axis.in_vacuum(values, air)
-    return values, [*notes, *medium]
+    return values, notes
 
 
-def _guess(values: Array) -> tuple[Array, str]:
+def _guess(values: Array, forests: tuple[float, float]) -> tuple[Array, str]:
     """The one reading that is plausible or, of several, the one that can hold a forest."""
     low, high = np.quantile(values[np.isfinite(values) & (values > 0)], [0.01, 0.99])
     spans = {
@@ -83,12 +93,13 @@ def _guess(values: Array) -> tuple[Array, str]:
         for name, scale in _GUESSES.items()
     }
     names = [n for n, (a, b) in spans.items() if a >= _PLAUSIBLE[0] and b <= _PLAUSIBLE[1]]
-    names = [n for n in names if spans[n][0] < _FORESTS[1] and spans[n][1] > _FORESTS[0]] or names
+    names = [n for n in names if spans[n][0] < forests[1] and spans[n][1] > forests[0]] or names
     if len(names) != 1:
         reading = f"could be {' or '.join(names)}" if names else "fit no usual unit"
         raise Refused(
             f"wavelengths of {low:.5g}–{high:.5g} have no unit and {reading}",
             "wavelength_unit",
+            *["rest_frame"] * bool(low < _REST_FORESTS[1] and high > _REST_FORESTS[0]),
         )
     scale = _GUESSES[names[0]]
     return (values * scale if scale else 10**values), names[0]

@@ -62,14 +62,19 @@ METHODS = {method.name: method for method in (
 
 
 def reconstruct(
-    spectra: Spectra, method: str = "posterior", sigma: float | None = None, weights: Any = None
+    spectra: Spectra,
+    method: str = "posterior",
+    sigma: float | None = None,
+    weights: Any = None,
+    *,
+    sigma_kms: float | None = None,
 ) -> Reconstruction:
-    """Estimate τ, smoothed over `sigma` pixels.
+    """Estimate τ, smoothed over `sigma` pixels, or over `sigma_kms` km/s.
 
     `sigma` defaults to the one that a mock was observed with, or else to the scenario's.
     `weights` is a weights file or a trained network, to use in place of the shipped one.
     """
-    request = _request(spectra, method, sigma, _load(weights), {})
+    request = _request(spectra, method, in_pixels(spectra, sigma, sigma_kms), _load(weights), {})
     if weights is not None and request.network is None:
         raise ValueError(f"these weights are not for the method {method}")
     return METHODS[method].run(request)
@@ -111,6 +116,16 @@ def default_sigma(spectra: Spectra) -> float:
     if spectra.sigma is not None:
         return spectra.sigma
     return scenarios.get(spectra.scenario).default_sigma(spectra.pixel_kms)
+
+
+def in_pixels(spectra: Spectra, sigma: float | None, sigma_kms: float | None) -> float | None:
+    """The smoothing in pixels, whichever way it was given."""
+    if sigma_kms is None:
+        return sigma
+    if sigma is not None:
+        raise ValueError("give the smoothing as sigma or as sigma_kms, not both")
+    kms = checks.number("sigma_kms", checks.in_unit(sigma_kms, "km/s"), inclusive=True)
+    return kms / spectra.pixel_kms
 
 
 def _load(weights: Any) -> Any:

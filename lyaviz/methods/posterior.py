@@ -29,7 +29,7 @@ def posterior(request: Request) -> Reconstruction:
     log_tau, flux = network.predict(inputs)
     if merge > 1:
         log_tau, flux = (
-            ranges.unmerged(values, spectra.shape[1], spectra.periodic)
+            ranges.unmerged(values, spectra.shape[1], merge, spectra.periodic)
             for values in (log_tau, flux)
         )
     meta = {"weights": network.source}
@@ -50,14 +50,15 @@ def posterior_influence(request: Request, pixel: int) -> Array:
     from lyaviz.networks.posterior import MARGIN
 
     spectra, network = request.spectra, choose_network(request)
-    inputs, _ = ranges.into_range(spectra, request.sigma, network.scope)
+    inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
     cells, pixels = spectra.shape[1], inputs.flux.shape[1]
+    width = ranges.merged_grid(cells, merge, spectra.periodic)[1]
     flux, *rest = network.tensors(inputs.with_margins())
-    median = network(flux.requires_grad_(), *rest)[0][MEDIAN, 0, pixel * pixels // cells].exp()
+    median = network(flux.requires_grad_(), *rest)[0][MEDIAN, 0, int(pixel / width)].exp()
     padded = torch.autograd.grad(median, flux)[0][0].cpu().numpy()
     # A periodic sightline's margins are copies of its own pixels; an open one's are masked.
     slope = padded[MARGIN : MARGIN + pixels]
     if spectra.periodic:
         slope = np.bincount((np.arange(len(padded)) - MARGIN) % pixels, padded)
-    slope = slope[np.arange(cells) * pixels // cells] * (pixels / cells)
+    slope = slope[(np.arange(cells) / width).astype(int)] / width
     return np.where(spectra.mask[0], 0, slope).astype(np.float32)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lyaviz._utils import grid
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods.request import Request
 from lyaviz.networks.scope import Scope
@@ -117,28 +116,45 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
     return _with_noise_floor(inputs, scenario.signal / highest), merge
 
 
+def merged_grid(cells: int, merge: int, periodic: bool) -> tuple[int, float]:
+    """(how many merged pixels there are, the cells in each).
+
+    They must fill a periodic sightline exactly. An open one is merged from its start, and ends in
+    a masked pixel, so that its length makes no difference.
+    """
+    pixels = max(1, cells // merge)
+    return (pixels, cells / pixels) if periodic else (pixels + 2, merge)
+
+
 def _merged(inputs: "Inputs", merge: int) -> "Inputs":
     """Average about `merge` pixels into each. One that is mostly masked is masked."""
     cells = inputs.flux.shape[1]
-    pixels = max(1, cells // merge)
+    pixels, width = merged_grid(cells, merge, inputs.periodic)
+    if not inputs.periodic:
+        more = (0, 0), (0, pixels * merge - cells)
+        inputs = replace(
+            inputs,
+            flux=np.pad(inputs.flux, more),
+            noise=np.pad(inputs.noise, more, constant_values=np.inf),
+        )
     # Each cell goes whole into one pixel, which keeps the noise independent between pixels.
-    starts = np.round(np.arange(pixels) * (cells / pixels)).astype(int)
+    starts = np.round(np.arange(pixels) * width).astype(int)
     good = np.isfinite(inputs.noise)
     count, flux, variance = (
         np.add.reduceat(values, starts, axis=1, dtype=np.float32)
         for values in (good, inputs.flux, np.where(good, inputs.noise, 0) ** 2)
     )
-    count[count < 0.75 * np.diff(starts, append=cells)] = np.inf
+    count[count < 0.75 * np.diff(starts, append=good.shape[1])] = np.inf
     z, resolution = (
-        grid.rebin(value, pixels) if np.ndim(value) else value
+        value.take(starts + merge // 2, axis=1, mode="clip") if np.ndim(value) else value
         for value in (inputs.z, inputs.resolution_kms)
     )
     return replace(
         inputs,
         flux=flux / count,
         noise=np.where(np.isinf(count), np.inf, np.sqrt(variance) / count),
-        sigma=inputs.sigma * pixels / cells,
-        pixel_kms=inputs.pixel_kms * cells / pixels,
+        sigma=inputs.sigma / width,
+        pixel_kms=inputs.pixel_kms * width,
         z=z,
         resolution_kms=resolution,
     )
@@ -154,10 +170,9 @@ def _with_noise_floor(inputs: "Inputs", floor: float) -> "Inputs":
     return replace(inputs, flux=inputs.flux + extra * draw, noise=noise)
 
 
-def unmerged(values: Array, cells: int, periodic: bool) -> Array:
+def unmerged(values: Array, cells: int, merge: int, periodic: bool) -> Array:
     """Interpolate merged pixels back onto the original `cells`."""
-    pixels = values.shape[-1]
-    position = (np.arange(cells) + 0.5) * (pixels / cells) - 0.5
+    position = (np.arange(cells) + 0.5) / merged_grid(cells, merge, periodic)[1] - 0.5
     left = np.floor(position).astype(int)
     share = (position - left).astype(np.float32)
     low, high = (

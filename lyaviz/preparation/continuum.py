@@ -6,14 +6,11 @@ therefore an input, and spectra prepared this way cannot measure it. Where the n
 second fit also uses the ceiling that the flux piles up under.
 """
 
-from itertools import pairwise
-
 import numpy as np
 from scipy.special import ndtri
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.records.raw import Raw
 
 _PIVOT, _HALF_WIDTH = 1120.0, 80.0  # rest-frame Å
 _INDEX = -1.0
@@ -36,13 +33,23 @@ _SCATTER = np.array([10.0, 0.08, 0.35, 0.4])
 _NODES = ndtri((np.arange(12) + 0.5) / 12)
 _WIDTH, _GROWTH, _SMOOTHING = 0.94, -1.7, -0.15
 _DEPTHS = np.geomspace(30, 0.003, 60)
-_BLUR = 0.06  # what that distribution and the template cannot be trusted to
+BLUR = 0.06  # what that distribution and the template cannot be trusted to
 _CORRELATED_KMS = 250.0
 
 
 def large_scale_power(z: Array | float) -> Array:
     """The power of δ = F/⟨F⟩ − 1 on large scales in km/s: its variance times the length."""
     return np.asarray(55 * ((1 + z) / 4) ** 3.5)
+
+
+def tau_nodes(z: float, pixel_kms: float, resolution_kms: float) -> Array:
+    """Equally likely values of a pixel's τ, up to the factor that `depth_for` gives."""
+    smoothing = np.hypot(resolution_kms, pixel_kms / 12**0.5) / 73
+    return np.exp(_WIDTH * ((1 + z) / 4) ** _GROWTH * smoothing**_SMOOTHING * _NODES)
+
+
+def depth_for(mean_flux: Array, taus: Array) -> Array:
+    return np.interp(mean_flux, np.exp(-_DEPTHS[:, None] * taus).mean(axis=1), _DEPTHS)
 
 
 class Template:
@@ -58,10 +65,7 @@ class Template:
         self.shape = (rest / _PIVOT) ** (_INDEX + 2 * per_frequency) * total
         self.modes = np.array([rest**0, (rest - _PIVOT) / _HALF_WIDTH, weak / total, lya / total])
         self.z, self.mean, self.pixel_kms = z, physics.mean_flux(z), pixel_kms
-        smoothing = np.hypot(resolution_kms, pixel_kms / 12**0.5) / 73
-        self.taus = np.exp(
-            _WIDTH * ((1 + z.mean()) / 4) ** _GROWTH * smoothing**_SMOOTHING * _NODES
-        )
+        self.taus = tau_nodes(z.mean(), pixel_kms, resolution_kms)
 
     def fitted(self, flux: Array, noise: Array) -> Array:
         """The continuum, from the pixels of finite noise."""
@@ -98,8 +102,8 @@ class Template:
         One forest's mean flux strays from the cosmic mean by several per cent, but its flux still
         piles up just below 1. This is one step of Fisher scoring; in noisy data it does nothing.
         """
-        depth = np.interp(self.mean, np.exp(-_DEPTHS[:, None] * self.taus).mean(axis=1), _DEPTHS)
-        nodes, variance = np.exp(-self.taus[:, None] * depth), noise**2 + _BLUR**2
+        depth = depth_for(self.mean, self.taus)
+        nodes, variance = np.exp(-self.taus[:, None] * depth), noise**2 + BLUR**2
         miss = flux - nodes
         chi2 = miss**2 / variance
         share = np.exp(-0.5 * np.minimum(chi2 - chi2.min(axis=0), 60))
@@ -133,25 +137,3 @@ def looks_empty(z: Array, flux: Array, noise: Array, pixel_kms: float) -> bool:
     middle = z[len(z) // 2]
     forest = 2 * physics.mean_flux(middle) ** 2 * large_scale_power(middle) / 450
     return bool(forest > variance.mean() and np.mean(steps**2 - variance) < 0.2 * forest)
-
-
-def flat_at_one(raw: Raw, z_qso: float) -> bool | None:
-    """Whether the flux redward of Lyα stays at 1, emission lines included; None if unobserved."""
-    edges = np.searchsorted(raw.wavelength, np.arange(1222, 1600, 27) * (1 + z_qso))
-    near = []
-    for start, stop in pairwise(edges):
-        if (good := np.isfinite(raw.flux[start:stop])).sum() >= 20:
-            error = np.median(raw.noise[start:stop][good]) / np.sqrt(good.sum())
-            near.append(abs(np.median(raw.flux[start:stop][good]) - 1) < 0.06 + 3 * error)
-    return bool(np.mean(near) >= 0.8) if len(near) >= 4 else None
-
-
-def transmission_like(z: Array, flux: Array, noise: Array, pixel_kms: float) -> bool:
-    """Whether a forest alone has the mean flux of its redshift, or else a clear ceiling at 1."""
-    good = np.isfinite(noise)
-    z, flux, noise = z[good], flux[good], noise[good]
-    mean = physics.mean_flux(z)
-    scatter = np.sqrt(np.mean(large_scale_power(z) / pixel_kms + (noise / mean) ** 2) / len(z))
-    excess = np.mean(flux / mean) - 1
-    capped = np.mean(flux > 1.03 + 2 * noise) < 0.05
-    return bool(abs(excess) < 0.05 + 3 * scatter or (excess > 0 and capped and noise.mean() < 0.3))

@@ -1,5 +1,6 @@
 """From a raw spectrum to its normalised, masked forest on a uniform velocity grid."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from lyaviz import physics
 from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.preparation import absorbers, continuum
+from lyaviz.preparation import absorbers, continuum, normalisation
+from lyaviz.preparation.noise import checked
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.resampling import Pixels
 from lyaviz.preparation.window import MIN_PIXELS, Window
@@ -30,18 +32,32 @@ def prepare(raw: Raw, z_qso: float | None = None, **options: Any) -> Forest:
 
 def extract(window: Window, pixel_kms: float) -> Forest:
     """The forest in `window`, on pixels of `pixel_kms`."""
-    raw, options, notes = window.raw, window.options, list(window.raw.notes)
-    given, source = _given_continuum(window)
-    pixels = window.sampling.onto(pixel_kms, _near_forest(window, given, notes))
+    raw, options = window.raw, window.options
+    if options.check_noise:
+        raw = checked(raw, window.z_qso, window.rows, options.resolution_kms)
+    notes = [*raw.notes, *window.notes]
+    given, source = _given_continuum(raw, window)
+    pixels = window.sampling.onto(pixel_kms, _near_forest(raw, window, given, notes))
+    if (own := window.sampling.width.max()) > 1.2 * pixel_kms:
+        notes.append(Note("pixels_split", kms=round(float(own), 1)))
     wavelength = physics.wavelength(pixels.velocity)
     z, rest = wavelength / physics.LYA - 1, wavelength / (1 + window.z_qso)
     inside = (wavelength >= window.limits[0]) & (wavelength <= window.limits[1])
     noise = _masked(pixels, wavelength, inside, window)
     flux = np.where(np.isfinite(noise), pixels.flux, 0)
-    if source is None:
-        calibrated = any(unit in raw.unit for unit in ("erg", "Jy", "W"))
-        alike = continuum.transmission_like(z[inside], flux[inside], noise[inside], pixel_kms)
-        source = NORMALISED if alike and not calibrated else FITTED
+
+    def chance_normalised(level: Array | float) -> float:
+        forest = z[inside], (flux / level)[inside], (noise / level)[inside]
+        return normalisation.chance(*forest, pixel_kms, pixels.resolution.mean())
+
+    if source is None and given is None:
+        hinted = "norm" in f"{raw.unit} {raw.file}".lower()
+        normalised = normalisation.by_forest(chance_normalised(1), hinted)
+        source = NORMALISED if normalised else FITTED
+    elif source is None:  # A file can hold normalised flux beside the continuum that was used.
+        divided = chance_normalised(pixels.continuum) < 0.1 * chance_normalised(1)
+        source = NORMALISED if divided else FROM_FILE
+        pixels = pixels._replace(continuum=np.ones(len(z))) if divided else pixels
     per_frequency = "Jy" in raw.unit or "Hz" in raw.unit
     template = continuum.Template(rest, z, pixel_kms, pixels.resolution.mean(), per_frequency)
 
@@ -54,6 +70,7 @@ def extract(window: Window, pixel_kms: float) -> Forest:
         return np.abs(level)
 
     level, shade, clear = unabsorbed(1.0, noise), np.ones(len(z)), noise
+    _require_same_scale((flux / level)[inside], (noise / level)[inside])
     found: list[absorbers.Absorber] = []
     # A strong absorber drags the first fit down and so looks weaker than it is: fit both again.
     for _ in range(_ROUNDS if options.find_absorbers and not raw.absorbers_masked else 0):
@@ -72,7 +89,7 @@ def extract(window: Window, pixel_kms: float) -> Forest:
     if (level <= 0).any():
         raise Refused("the continuum goes negative with that tilt")
     flux, noise = np.where(np.isfinite(noise), flux, 0)[inside] / level, noise[inside] / level
-    _check(flux, noise, window)
+    _require_snr(noise, window)
     notes += [source, *(absorbers.note(one) for one in found)]
     if continuum.looks_empty(z[inside], flux, noise, pixel_kms):
         notes.append(Note("no_structure"))
@@ -92,9 +109,9 @@ def extract(window: Window, pixel_kms: float) -> Forest:
     )
 
 
-def _given_continuum(window: Window) -> tuple[Array | None, Note | None]:
+def _given_continuum(raw: Raw, window: Window) -> tuple[Array | None, Note | None]:
     """The continuum on the raw pixels, if any, and its source; None leaves it to the forest."""
-    raw, options = window.raw, window.options
+    options = window.options
     if options.continuum is not None:
         values = checks.array("continuum", options.continuum, float)
         if values.ndim == 2 and len(values) == 2:
@@ -104,17 +121,19 @@ def _given_continuum(window: Window) -> tuple[Array | None, Note | None]:
         return np.broadcast_to(values, raw.flux.shape), BY_HAND
     normalised = raw.normalised if options.normalised is None else options.normalised
     if normalised is None:
-        normalised = continuum.flat_at_one(raw, window.z_qso)
+        normalised = normalisation.by_red_side(raw, window.z_qso)
     if normalised:
         return None, NORMALISED
+    # Flux near 1 is raw if its unit is small enough for a quasar's to be so, as 1e-17 cgs is.
+    settled = normalised is not None or re.search(r"-\s*\(?[12]\d|[mµun]Jy", raw.unit)
     if raw.continuum is not None and raw.continuum[window.rows].any():
-        return raw.continuum, FROM_FILE
-    return None, None if normalised is None else FITTED
+        return raw.continuum, FROM_FILE if settled else None
+    return None, FITTED if settled else None
 
 
-def _near_forest(window: Window, given: Array | None, notes: list[Note]) -> Pixels:
+def _near_forest(raw: Raw, window: Window, given: Array | None, notes: list[Note]) -> Pixels:
     """The raw pixels near the forest, with a resolution and a continuum in every one."""
-    raw, rows, position = window.raw, window.rows, window.sampling.position
+    rows, position = window.rows, window.sampling.position
     noise, level = raw.noise[rows], np.ones(len(position))
 
     def filled(values: Array, known: Array) -> Array:
@@ -170,10 +189,15 @@ def _require_pixels(noise: Array, where: str = "") -> None:
         )
 
 
-def _check(flux: Array, noise: Array, window: Window) -> None:
+def _require_same_scale(flux: Array, noise: Array) -> None:
     good = np.isfinite(noise)
     if np.mean((flux - 3 * noise)[good] > 2) > 0.25:
         raise Refused("its continuum lies far below its flux: check their units")
+    if np.quantile(np.abs(flux[good]) + noise[good], 0.99) < 1e-3:
+        raise Refused("its continuum lies far above its flux: check their units")
+
+
+def _require_snr(noise: Array, window: Window) -> None:
     typical, lowest = grid.finite_median(noise[None])[0], window.ranges["snr"][0]
     if typical * lowest > 0.9999:
         raise Refused(f"its forest's S/N of {1 / typical:.2f} is below {lowest:g}")

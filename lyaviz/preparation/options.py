@@ -9,6 +9,7 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils import checks
+from lyaviz._utils.checks import Refused
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Options:
     find_absorbers: bool = True
     resolution_kms: float | None = None
     """Gaussian σ of the line spread, in place of the file's."""
+    check_noise: bool = True
+    """Rescale errors that the flux's own scatter plainly contradicts."""
+    pixel_kms: float | None = None
+    """The width of the pixels to put the forest on, in place of the one that suits the data."""
     any_range: bool = False
     """Keep redshifts, pixels and S/N that the weights would refuse, for the log methods."""
 
@@ -40,12 +45,16 @@ class Options:
                 raise ValueError(f"{name} must be given as (from, to) in Å, with from below to")
         object.__setattr__(self, "window", tuple(map(float, self.window)))
         object.__setattr__(self, "masks", tuple(tuple(map(float, pair)) for pair in self.masks))
-        if not 912 <= self.window[0] < self.window[1] <= physics.LYA:
-            raise ValueError("the window must lie between 912 and 1215.67 Å in the rest frame")
+        if self.window[0] < physics.LYB:
+            raise Refused("the window must start at 1026 Å or later: below that, Lyβ absorbs too")
+        if self.window[1] > physics.LYA:
+            raise Refused("the window must end before Lyα, at 1215.67 Å in the rest frame")
         checks.number("continuum_scale", self.continuum_scale)
         checks.number("continuum_tilt", self.continuum_tilt, -1)
         if self.resolution_kms is not None:
             checks.number("resolution_kms", self.resolution_kms, inclusive=True)
+        if self.pixel_kms is not None:
+            checks.number("pixel_kms", self.pixel_kms, 1, inclusive=True)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:

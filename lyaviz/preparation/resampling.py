@@ -7,7 +7,7 @@ deleted ones restored as masked. Other data are averaged into wider pixels.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import maximum_filter1d, percentile_filter
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
@@ -40,7 +40,12 @@ def _line(values: Array) -> _Line | None:
     typical = np.partition(steps, len(steps) // 4)[len(steps) // 4]
     if steps.min() <= 0.5 * typical or typical <= 0:
         return None
-    index = np.append(0, np.cumsum(np.rint(steps / steps[steps < 1.5 * typical].mean())))
+    # Where pixels were deleted, runs of neighbours remain. A coarser arm has none, and nor have
+    # two orders that are interleaved.
+    single = steps < 1.5 * typical
+    if not single.all() and maximum_filter1d(single[1:] & single[:-1], 31).mean() < 0.9:
+        return None
+    index = np.append(0, np.cumsum(np.rint(steps / steps[single].mean())))
     centred = index - index.mean()
     step = float(centred @ values / (centred @ centred))
     start = float(values.mean() - step * index.mean())
@@ -61,7 +66,8 @@ class Sampling:
             steps = np.diff(position)
             if not (apart := steps > 1e-6).any():
                 raise Refused("all of its wavelengths are the same")
-            local = median_filter(steps[apart], 15, mode="mirror")
+            # The longer steps are the pixels' width where orders overlap; the longest are gaps.
+            local = percentile_filter(steps[apart], 75, 15, mode="mirror")
             self.width = np.interp(position, position[1:][apart], local)
 
     @property
@@ -74,7 +80,9 @@ class Sampling:
     def onto(self, pixel_kms: float, pixels: Pixels) -> Pixels:
         if self.uniform and abs(self.uniform.step / pixel_kms - 1) < 1e-3:
             return self._restored(*self.uniform, pixels)
-        return self._averaged(pixel_kms, pixels)
+        # The old pixel, and sharing it out, each blur by a top hat of its width.
+        pixels = pixels._replace(resolution=np.hypot(pixels.resolution, self.width / 6**0.5))
+        return _averaged(pixel_kms, *_split(pixel_kms, pixels, self.width))
 
     def _restored(self, start: float, step: float, index: Array, pixels: Pixels) -> Pixels:
         grid = start + step * np.arange(index[-1] + 1)
@@ -84,39 +92,51 @@ class Sampling:
         flux[index], noise[index] = pixels.flux, pixels.noise
         return Pixels(grid, flux, noise, *(np.interp(grid, self.position, a) for a in pixels[3:]))
 
-    def _averaged(self, pixel_kms: float, pixels: Pixels) -> Pixels:
-        """Share each pixel between the two that it overlaps.
 
-        Weights ignore ordinary differences in noise: errors are smaller in troughs, so weighting
-        by them would darken the flux. A shared pixel correlates its two neighbours. The noise
-        returned is that of independent pixels with the same information, which is what a method
-        needs, and up to a fifth above the scatter of one pixel.
-        """
-        width = np.minimum(self.width, pixel_kms)
-        left = (self.position - width / 2) / pixel_kms + 0.5
-        first = int(np.floor(left[0] - 1))
-        cell = np.floor(left).astype(int) - first
-        share = np.minimum((cell + first + 1 - left) * pixel_kms / width, 1)
-        size = cell.max() + 2
+def _split(pixel_kms: float, pixels: Pixels, width: Array) -> tuple[Pixels, Array]:
+    """Cut pixels that are wider than `pixel_kms` into parts, which share their information."""
+    parts = int(np.ceil(width.max() / pixel_kms - 1e-3))
+    if parts <= 1:
+        return pixels, np.minimum(width, pixel_kms)
+    offset = (np.arange(parts) + 0.5) / parts - 0.5
+    velocity = (pixels.velocity[:, None] + width[:, None] * offset).ravel()
+    order = np.argsort(velocity, kind="stable")
+    flux, noise, *others, width = (np.repeat(a, parts)[order] for a in (*pixels[1:], width / parts))
+    return Pixels(velocity[order], flux, noise * parts**0.5, *others), np.minimum(width, pixel_kms)
 
-        def total(values: Array) -> Array:
-            return np.bincount(cell, values * share, size) + np.bincount(
-                cell + 1, values * (1 - share), size
-            )
 
-        good = np.isfinite(pixels.noise)
-        noise = np.where(good, pixels.noise, 0)
-        ceiling = _NOISY * np.median(noise[good]) if good.any() else 0
-        weight = good * width
-        weight[noise > ceiling] *= (ceiling / noise[noise > ceiling]) ** 2
-        weights = total(weight)
-        covered = (total(good * width) > 0.4 * pixel_kms) & (weights > 0)
-        weights[~covered] = 1
-        flux = np.where(covered, total(weight * pixels.flux) / weights, 0)
-        noise = np.where(covered, np.sqrt(total((weight * noise) ** 2)) / weights, np.inf)
-        grid = (first + np.arange(size)) * pixel_kms
-        # The old pixel, and sharing it out, each blur by a top hat of its width.
-        resolution = np.interp(grid, self.position, np.hypot(pixels.resolution, width / 6**0.5))
-        continuum = np.interp(grid, self.position, pixels.continuum)
-        inside = np.abs(grid - np.clip(grid, *self.position[[0, -1]])) < 0.4 * pixel_kms
-        return Pixels(*(a[inside] for a in (grid, flux, noise, resolution, continuum)))
+def _averaged(pixel_kms: float, pixels: Pixels, width: Array) -> Pixels:
+    """Share each pixel between the two that it overlaps.
+
+    Weights ignore ordinary differences in noise: errors are smaller in troughs, so weighting
+    by them would darken the flux. A shared pixel correlates its two neighbours. The noise
+    returned is that of independent pixels with the same information, which is what a method
+    needs, and up to a fifth above the scatter of one pixel.
+    """
+    position = pixels.velocity
+    left = (position - width / 2) / pixel_kms + 0.5
+    first = int(np.floor(left[0] - 1))
+    cell = np.floor(left).astype(int) - first
+    share = np.minimum((cell + first + 1 - left) * pixel_kms / width, 1)
+    size = cell.max() + 2
+
+    def total(values: Array) -> Array:
+        return np.bincount(cell, values * share, size) + np.bincount(
+            cell + 1, values * (1 - share), size
+        )
+
+    good = np.isfinite(pixels.noise)
+    noise = np.where(good, pixels.noise, 0)
+    ceiling = _NOISY * np.median(noise[good]) if good.any() else 0
+    weight = good * width
+    weight[noise > ceiling] *= (ceiling / noise[noise > ceiling]) ** 2
+    weights = total(weight)
+    covered = (total(good * width) > 0.4 * pixel_kms) & (weights > 0)
+    weights[~covered] = 1
+    flux = np.where(covered, total(weight * pixels.flux) / weights, 0)
+    noise = np.where(covered, np.sqrt(total((weight * noise) ** 2)) / weights, np.inf)
+    grid = (first + np.arange(size)) * pixel_kms
+    resolution = np.interp(grid, position, pixels.resolution)
+    continuum = np.interp(grid, position, pixels.continuum)
+    inside = np.abs(grid - np.clip(grid, *position[[0, -1]])) < 0.4 * pixel_kms
+    return Pixels(*(a[inside] for a in (grid, flux, noise, resolution, continuum)))

@@ -8,7 +8,7 @@ from lyaviz.networks.scope import Scope
 from lyaviz.physics import scenarios
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.resampling import Sampling
-from lyaviz.records.raw import Raw
+from lyaviz.records import Note, Raw
 
 MIN_PIXELS = 20
 _SEARCHED = (1020.0, 1215.0)  # rest-frame Å; an absorber here can have a wing inside the window
@@ -28,14 +28,30 @@ class Window:
         """What the weights that are to serve this forest were trained on."""
         self.z_source = raw.z_source if z_qso is None else "user"
         self.z_qso = self._redshift(z_qso)
+        self.raw = raw = raw.observed(self.z_qso)
         self.limits = self._limits()
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        self.pixel_kms = self.sampling.natural_kms
-        widest = self.ranges["pixel_kms"][1]
-        if self.pixel_kms > widest:
-            raise Refused(f"its pixels of {self.pixel_kms:g} km/s are wider than {widest:g} km/s")
+        self.pixel_kms = options.pixel_kms or self.sampling.natural_kms
+        pixel, widest = max(self.pixel_kms, self.sampling.natural_kms), self.ranges["pixel_kms"][1]
+        if pixel > widest:
+            raise Refused(f"its pixels of {pixel:g} km/s are wider than {widest:g} km/s")
+
+    @property
+    def notes(self) -> list[Note]:
+        """How much of the forest is missing, where that is more than a sliver."""
+        whole = np.multiply(self.options.window, 1 + self.z_qso)
+        covered = np.clip(whole, *self.raw.wavelength[[0, -1]])
+        served = np.clip(covered, *self.limits)
+        uncovered, clipped = -np.diff(np.diff([whole, covered, served])[:, 0]) / np.ptp(whole)
+        low, high = self.ranges["z"]
+        notes = [Note("window_uncovered", share=round(float(uncovered), 3))] * bool(
+            uncovered > 0.02
+        )
+        if clipped > 0.005:
+            notes.append(Note("window_clipped", share=round(float(clipped), 3), low=low, high=high))
+        return notes
 
     @property
     def _served(self) -> tuple[float, float]:
@@ -51,13 +67,14 @@ class Window:
         if raw.mask.all():
             raise Refused("every pixel is masked, or has no valid flux and noise")
         (first, last), (low, high) = raw.wavelength[[0, -1]], self._served
-        if first > high or last < low:
+        if (first > high or last < low) and not raw.rest_frame:
             raise Refused(
                 f"no forest in range: it covers {first:.0f}–{last:.0f} Å, and the forest that "
-                f"lyaviz serves lies at {low:.0f}–{high:.0f} Å"
+                f"lyaviz serves lies at {low:.0f}–{high:.0f} Å",
+                *["rest_frame"] * bool(first < physics.LYA < last),
             )
         if (stated := raw.z_qso if given is None else given) is None:
-            raise Refused("the quasar's redshift is needed", "z_qso", "catalog")
+            raise Refused(raw.z_doubt or "the quasar's redshift is needed", "z_qso", "catalog")
         z = float(stated)
         if not 0 < z < _HIGHEST_Z:
             raise Refused(f"a redshift of {z:g} is impossible for a quasar")

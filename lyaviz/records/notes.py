@@ -13,8 +13,23 @@ _SENTENCES = {
     "text": "{text}",
     "unit_inferred": "no wavelength unit is given; from their range, they were read as {unit}",
     "air": "air wavelengths were converted to vacuum",
+    "vacuum_assumed": "the file does not say air or vacuum, so vacuum wavelengths were assumed",
+    "rest_frame": "rest-frame wavelengths were shifted by the quasar's redshift",
+    "columns_chosen": "of several columns for the flux or its noise, these were read: {roles}",
     "columns_inferred": "the columns have no known names, and were read as {roles}",
-    "mask_inverted": "the mask column marks the good pixels, and was read that way",
+    "mask_inverted": "the mask would hide nearly every pixel, and so was read the other way round",
+    "flags_ignored": "mask bits that nearly every pixel has ({bits:#x}) were ignored",
+    "rows_repeated": "{count:,} rows were copies of others, and were dropped",
+    "overlaps_joined": "rows that overlap in wavelength agree, and were averaged",
+    "coadded": "{count} exposures were coadded",
+    "noise_rescaled": "to match the flux's scatter, the noise was multiplied by {factor:.3g}",
+    "window_clipped": (
+        "{share:.0%} of the forest lies outside the absorption redshifts {low:g} to {high:g} that "
+        "the weights serve, and was left out"
+    ),
+    "window_uncovered": "{share:.0%} of the forest lies beyond the ends of the spectrum",
+    "pixels_split": "its pixels of {kms:.0f} km/s were split, to match the finer ones",
+    "not_listed": "the catalogue does not list it",
     "noise_file": "the noise was read from {file}",
     "noise_estimated": (
         "the file holds no usable noise, so it was estimated from the scatter between pixels"
@@ -37,6 +52,12 @@ _SENTENCES = {
 _SUMMARIES = {
     "noise_file": "the noise was read from a second file",
     "absorber": "damped absorbers were masked",
+    "rows_repeated": "rows that were copies of others were dropped",
+    "coadded": "exposures were coadded",
+    "noise_rescaled": "the noise was rescaled to match the flux's scatter",
+    "window_clipped": "forests were cut to the redshifts that the weights serve",
+    "window_uncovered": "forests reach beyond the ends of their spectra",
+    "pixels_split": "coarse pixels were split, to match the finer ones",
 }
 
 

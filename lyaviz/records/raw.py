@@ -46,6 +46,12 @@ class Raw:
     ra: float | None = None
     """In degrees, as is `dec`."""
     dec: float | None = None
+    z_doubt: str = ""
+    """Why there is no `z_qso`, although the file or the catalogue speaks of one."""
+    aliases: tuple[str, ...] = ()
+    """Other ids, by which a catalogue may know it."""
+    rest_frame: bool = False
+    """Whether `wavelength` is still in the quasar's frame, until its redshift is settled."""
 
     def __post_init__(self) -> None:
         wavelength = checks.array("wavelength", checks.in_unit(self.wavelength, "Angstrom"), float)
@@ -77,6 +83,19 @@ class Raw:
     def mask(self) -> Array:
         """True where a pixel is bad."""
         return np.isinf(self.noise)
+
+    @property
+    def other_inputs(self) -> tuple[str, ...]:
+        """The names of the error file and the catalogues that went into it."""
+        return tuple(note.values["file"] for note in self.notes if "file" in note.values)
+
+    def observed(self, z_qso: float) -> "Raw":
+        """The spectrum at observed wavelengths."""
+        if not self.rest_frame:
+            return self
+        wavelength = checks.frozen(self.wavelength * (1 + z_qso))
+        notes = (*self.notes, Note("rest_frame"))
+        return self.relabelled(wavelength=wavelength, rest_frame=False, notes=notes)
 
     def relabelled(self, **facts: Any) -> "Raw":
         """The same pixels, shared rather than copied, with another id, redshift or notes."""

@@ -9,28 +9,12 @@ import numpy as np
 import pytest
 
 import lyaviz
-from lyaviz.cli import main
 from lyaviz.preparation import absorbers
 from tests import spectrum_files as files
 
 
-@pytest.fixture(scope="module")
-def survey(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("survey")
-    for seed in range(3):
-        files.sdss(folder / f"spec-{seed}.fits", seed)
-    return folder
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run the command in an empty folder, giving its status and all that it printed."""
-    monkeypatch.chdir(tmp_path)
-    return lambda *words: (main(["reconstruct", *map(str, words)]), "".join(capsys.readouterr()))
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
+def contents(folder, pattern="[!.]*"):
+    return {path.name: path.read_bytes() for path in Path(folder).glob(pattern)}
 
 
 def copies(survey, count):
@@ -99,7 +83,7 @@ def test_notes_are_counted_by_what_they_are(run):
             flux *= absorbers.profile(3e5 * np.log(wavelength / place), 20.5)
         np.savetxt(f"in/{seed}.txt", np.c_[wavelength, flux, error], header="wave flux error")
     said = run("in", "-z", 3)[1]
-    assert "Note: damped absorbers were masked (5 in 3 files)" in said
+    assert "Note: damped absorbers were masked (5 in 3 files: 0.txt, 1.txt, 2.txt)" in said
     assert "(4 files)" in said
 
 
@@ -108,7 +92,7 @@ def test_files_of_one_name_get_their_own_redshifts_and_outputs(run, survey):
         Path(folder).mkdir()
         np.savetxt(f"{folder}/q.txt", np.transpose(files.arrays()))
     assert run("a/q.txt", "b/q.txt", survey / "spec-0.fits", "-z", 2.9)[0] == 0
-    found = [lyaviz.io.read_provenance(path)["table"][0] for path in Path("tau").iterdir()]
+    found = [lyaviz.io.read_provenance(path)["table"][0] for path in Path("tau").rglob("*.fits")]
     assert sorted(facts["z_qso"] for facts in found) == [2.9, 2.9, 3.0]
     Path("z.csv").write_text("name,redshift\nq.txt,3.05\nother,2\n")
     assert run("a/q.txt", "--catalog", "z.csv")[0] == 0
@@ -118,12 +102,12 @@ def test_files_of_one_name_get_their_own_redshifts_and_outputs(run, survey):
 def test_resuming_never_passes_off_another_result(run, survey):
     folder = Path(shutil.copytree(survey, "in"))
     run(folder)
-    before = contents("tau")
+    before = contents("tau", "*.fits")
     assert run(folder, "--sigma", 5)[0] == run(folder, "--window", 1050, 1180)[0] == 1
     shutil.copy(folder / "spec-1.fits", folder / "spec-0.fits")
     status, said = run(folder)
     assert status == 3 and "spec-0-tau.fits exists, and is not its result" in said
-    assert contents("tau") == before
+    assert contents("tau", "*.fits") == before
 
 
 def test_a_killed_batch_resumes(run, survey):
@@ -145,7 +129,7 @@ def test_two_runs_at_once_both_succeed(run, survey):
     processes = [subprocess.Popen([*command, "out"], **quiet) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert "150 files had been done before" in run(*command[4:], "out")[1]
-    assert len(list(Path("out").iterdir())) == 150
+    assert len(list(Path("out").iterdir())) == 150 + 1
 
 
 def test_a_full_disk_stops_the_batch_and_loses_nothing(run, survey, monkeypatch):
@@ -171,4 +155,4 @@ def test_processes_and_dask_give_identical_files(run, survey):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster:
         assert run("many", "-o", "dask", "--scheduler", cluster.scheduler_address)[0] == 0
     assert run("many", "-o", "pool", "--jobs", 2)[0] == run("many", "-o", "plain")[0] == 0
-    assert contents("dask") == contents("pool") == contents("plain") and len(contents("dask")) == 70
+    assert contents("dask") == contents("pool") == contents("plain") and len(contents("dask")) == 71

@@ -78,3 +78,47 @@ def test_every_survey_gives_positions_in_degrees(real_data):
     assert (direct.file, direct.z_source) == ("spec-3655-55240-0472.fits", "file")
     for pattern in "desi/coadd*", "picca/lin*", "lyacolore/*":
         assert table(pattern)[["ra", "dec", "z_qso"]].notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "z", "noise"),
+    [("SDSSJ2202*", 2.5, 0.36), ("SDSSJ0016*", 2.4, 0.223), ("spSpec*", None, 1.36)],
+)
+def test_real_layouts(real_data, pattern, z, noise):
+    (raw,) = io.read_raw(next(real_data.glob(f"layouts/{pattern}")))
+    assert np.median(raw.noise[~raw.mask]) == pytest.approx(noise, rel=0.1)
+    assert raw.continuum is None and raw.mask.mean() < 0.2
+    assert "continuum was fitted" in str(io.prepare(raw, z).notes)
+
+
+def test_the_real_uves_popler_stub(real_data):
+    (raw,) = io.read_raw(real_data / "layouts" / "popler_sample.fits")
+    assert np.flatnonzero(~raw.mask).tolist() == [0, 1, 6, 7]
+    assert (raw.wavelength[0], raw.noise[6]) == pytest.approx((3045.5, 538.1), abs=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")
+def test_honest_survey_errors_are_kept(real_data):
+    table = read_spectra([real_data / name for name in ("sdss", "desi", "picca")]).table
+    assert len(table) == 7 + 5 + 77
+    assert "noise_rescaled" not in {note.code for notes in table.notes for note in notes}
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_wrong_errors_on_a_real_spectrum_give_the_same_tau(real_data, factor):
+    (raw,) = io.read_raw(real_data / "sdss" / "spec-3655-55240-0170.fits")
+    right, wrong = (
+        np.median(reconstruct(read_spectra((raw.wavelength, raw.flux, noise), raw.z_qso)).tau)
+        for noise in (raw.noise, raw.noise * factor)
+    )
+    assert wrong == pytest.approx(right, rel=0.03)
+
+
+@pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")
+def test_the_inspected_catalogue_corrects_a_redshift(real_data):
+    listed = real_data / "tables" / "boss_quasars_plate3655.fits.gz"
+    table = read_spectra(real_data / "sdss", catalog=listed).table.set_index("id")
+    assert table.z_qso["3655-55240-0110"] == pytest.approx(2.394, abs=0.001)
+    assert set(read_spectra(real_data / "picca/boss*", catalog=listed).table.z_source) == {
+        "catalog"
+    }

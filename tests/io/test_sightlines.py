@@ -48,15 +48,40 @@ def test_nyx(tmp_path):
         lyaviz.read_spectra(path)
 
 
-@pytest.mark.parametrize("extra", [{}, {"Hz": 70 * np.sqrt(0.3 * 64 + 0.7)}])
+@pytest.mark.parametrize("extra", [{}, {"Hz": 70 * np.sqrt(0.3 * 64 + 0.7)}, {"box": 25.0}])
 def test_fake_spectra(tmp_path, extra):
     with h5py.File(tmp_path / "spectra.hdf5", "w") as file:
-        file["tau/H/1/1215"] = TAU
+        file["tau/H/1/1215"], file["temperature/H/1"] = TAU, TAU * 1e4
+        file["colden/H/-1"] = TAU * 1e17
         facts = {"redshift": 3, "hubble": 0.7, "box": 25_000, "omegam": 0.3, "omegal": 0.7}
         file.create_group("Header").attrs.update(facts | extra)
     lines = lyaviz.read_sightlines(tmp_path / "spectra.hdf5")
     assert lines.pixel_kms == pytest.approx(25 / 0.7 * 70 * np.sqrt(0.3 * 64 + 0.7) / 4 / 32)
     np.testing.assert_array_equal(lines.tau, TAU)
+    np.testing.assert_allclose(lines.fields["density"], TAU / TAU.mean(), rtol=1e-5)
+    np.testing.assert_allclose(lines.fields["temperature"], TAU * 1e4, rtol=1e-5)
+
+
+def test_a_box_that_fits_no_unit_is_asked_about(tmp_path):
+    with h5py.File(tmp_path / "spectra.hdf5", "w") as file:
+        file["tau/H/1/1215"] = TAU
+        file.create_group("Header").attrs.update(redshift=3, hubble=0.7, box=7.7e25, Hz=310)
+    with pytest.raises(ValueError, match="does not say its pixel_kms"):
+        lyaviz.read_sightlines(tmp_path / "spectra.hdf5")
+    assert lyaviz.read_sightlines(tmp_path / "spectra.hdf5", pixel_kms=9).pixel_kms == 9
+
+
+def test_density_and_temperature_are_kept(tmp_path):
+    box = files.table({"z": [4.5], "Lbox": [100.0], "VSIDE": [12_800.0]})
+    skewers = files.table({"TAU": TAU, "ODEN": 2 * TAU, "T": 3 * TAU})
+    cube = TAU.reshape(3, 3, -1)
+    np.savez(tmp_path / "a.npz", tau=cube, density=2 * cube, Temperature=3 * cube, z=3, pixel_kms=9)
+    depths, los = sherwood(tmp_path), tmp_path / "los32_n9_z3.000.dat"
+    gas = np.float64([2 * TAU, 0 * TAU, 3 * TAU, -TAU]).tobytes()
+    los.write_bytes(los.read_bytes()[:64] + bytes(28 * 9 + 16 * 32) + gas)
+    for path in files.write(tmp_path / "nyx.fits", box, skewers), tmp_path / "a.npz", depths:
+        fields = lyaviz.read_sightlines(path).fields
+        np.testing.assert_allclose([fields["density"], fields["temperature"]], [2 * TAU, 3 * TAU])
 
 
 def test_sherwood_from_either_file(tmp_path):

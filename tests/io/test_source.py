@@ -74,7 +74,7 @@ def test_arbitrary_bytes_raise_nothing_but_value_errors(content):
 def test_missing_files_and_folders(tmp_path):
     with pytest.raises(ValueError, match=r"lost\.fits: No such file"):
         lyaviz.read_spectra(tmp_path / "lost.fits")
-    with pytest.raises(ValueError, match="a folder"):
+    with pytest.raises(ValueError, match="no spectra in"):
         lyaviz.read_spectra(tmp_path)
 
 

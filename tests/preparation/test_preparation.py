@@ -55,7 +55,11 @@ def test_the_window_is_clipped_to_the_range_of_posterior(z):
         ((W, 0 * F, E), 3, "continuum fit is negative or zero"),
         ((W, F * (4700 - W) / 500, E), 3, "continuum fit goes negative"),
         ((W, F, E, C / 1000), 3, "continuum lies far below"),
-        ((W, F, E * 40), 3, "S/N of .* is below"),
+        (
+            (W, F + 40 * E * np.random.default_rng(0).normal(size=len(W)), E * 40),
+            3,
+            "S/N of .* is below",
+        ),
         ((W[::4], F[::4], E[::4]), 3, "wider than 210"),
         ({"wave": W, "flux": F, "err": E, "wdisp": 3 + 0 * W}, 3, "resolution"),
     ],
@@ -101,7 +105,7 @@ def test_the_continuum_of_quasars_unlike_the_template():
 
 
 def test_overstated_errors_do_not_move_the_mean_flux():
-    spectra = read_spectra((W, F, 0.6 * C), 3.0, find_absorbers=False)
+    spectra = read_spectra((W, F, 0.6 * C), 3.0, find_absorbers=False, check_noise=False)
     assert np.mean(spectra.flux / physics.mean_flux(spectra.z)) == pytest.approx(1, abs=0.02)
 
 

@@ -32,9 +32,14 @@ def read(stream: IO[bytes], source: Source) -> Found:
         fields = {key: loaded[names[key]].item() for key in keys}
         if "grid" in names:
             fields["grid"] = tuple(loaded[names["grid"]].tolist())
+        tau = loaded[names.get("tau", loaded.files[0])]
+        usual = {key: loaded[names[key]] for key in ("density", "temperature") if key in names}
         others = [name for name in loaded.files if name.startswith(_FIELD)]
-        fields["fields"] = {name.removeprefix(_FIELD): loaded[name] for name in others}
-        return {"tau": loaded[names.get("tau", loaded.files[0])], **fields}
+        fields["fields"] = {
+            key: values for key, values in usual.items() if values.shape == tau.shape
+        }
+        fields["fields"] |= {name.removeprefix(_FIELD): loaded[name] for name in others}
+        return {"tau": tau, **fields}
     except (zipfile.BadZipFile, MemoryError) as error:
         raise Refused(f"truncated or damaged ({error})") from None
 

@@ -9,6 +9,8 @@ from lyaviz.io import fitsfile
 from lyaviz.io.simulations.found import Found
 from lyaviz.io.source import Source
 
+_FIELDS = {"ODEN": "density", "T": "temperature"}
+
 
 def read(stream: IO[bytes], source: Source) -> Found:
     """HDU 1 has the box's parameters, and HDU 2 a row per skewer."""
@@ -17,7 +19,10 @@ def read(stream: IO[bytes], source: Source) -> Found:
             raise Refused("no true τ: Nyx skewers have VSIDE in HDU 1 and TAU in HDU 2")
         box, tau = hdus[1].data[0], np.array(hdus[2].data["TAU"], np.float32)
         pixel_kms = box["VSIDE"] / tau.shape[-1]
-        return {"tau": tau, "pixel_kms": pixel_kms, "z": box["z"], "box_mpc_h": box["Lbox"]}
+        held = [name for name in _FIELDS if name in fitsfile.column_names(hdus[2])]
+        fields = {_FIELDS[name]: np.array(hdus[2].data[name], np.float32) for name in held}
+        found = {"tau": tau, "pixel_kms": pixel_kms, "z": box["z"], "box_mpc_h": box["Lbox"]}
+        return found | {"fields": fields}
 
 
 def recognises(hdus: Any) -> bool:

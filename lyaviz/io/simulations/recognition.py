@@ -68,6 +68,8 @@ def read_sightlines(
         if fields["tau"].ndim == 3:
             *grid, length = fields["tau"].shape
             fields |= {"tau": fields["tau"].reshape(-1, length), "grid": tuple(grid)}
+            others = fields.get("fields", {})
+            fields["fields"] = {name: a.reshape(-1, length) for name, a in others.items()}
         if pixel_kms is not None:
             fields |= {"pixel_kms": pixel_kms, "box_mpc_h": None}
         if z is not None:

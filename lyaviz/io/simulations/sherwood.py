@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from lyaviz import physics
-from lyaviz._utils.checks import Refused
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.io.simulations.found import Found, in_box
 from lyaviz.io.source import Source, size_of
 
@@ -31,5 +31,19 @@ def read(stream: IO[bytes], source: Source) -> Found:
         pixels, count = shape.tolist()
         if tau.size == count * pixels:
             speed = physics.kms_per_mpc_h(z, omega_m, omega_lambda)
-            return in_box(tau.reshape(count, pixels), z, box_kpc_h / 1000, speed)
+            found = in_box(tau.reshape(count, pixels), z, box_kpc_h / 1000, speed)
+            return found | {"fields": _fields(header, count, pixels)}
     raise Refused(f"truncated or mismatched: {header.name} promises {count:,} × {pixels:,} τ")
+
+
+def _fields(los: Source, count: int, pixels: int) -> dict[str, Array]:
+    """After the positions and two axes come density, H I fraction, temperature and velocity."""
+    start, size = 64 + 28 * count + 16 * pixels, 8 * count * pixels
+    with los.open() as stream:
+        if size_of(stream) != start + 4 * size:
+            return {}
+        found = {}
+        for name, place in ("density", 0), ("temperature", 2):
+            stream.seek(start + place * size)
+            found[name] = np.frombuffer(stream.read(size), "<f8").reshape(count, pixels)
+        return found

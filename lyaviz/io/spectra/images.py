@@ -1,7 +1,7 @@
-"""Spectra stored as FITS images.
+"""Spectra stored as FITS images: an HDU for each quantity, or a row of one image for each.
 
-Flux, error, wavelength and continuum are HDUs, named or in that order. The error may instead be a
-file of its own, as in KODIAQ, and the wavelengths may come from the header.
+The error may instead be a file of its own, as in KODIAQ, and the wavelengths may come from the
+header. Rows are labelled by ARRAYn in SDSS-I, by BANDIDn in IRAF and by UP_ARRnn in UVES_popler.
 """
 
 import re
@@ -13,51 +13,70 @@ from astropy.io import fits
 
 from lyaviz._utils import scatter
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io import fitsfile, names, pairs
+from lyaviz.io import fitsfile, names, pairs, roles
 from lyaviz.io.columns import Columns
 from lyaviz.io.source import Source
-from lyaviz.io.wavelengths import Axis
-from lyaviz.records import Note
-from lyaviz.records.raw import Raw
+from lyaviz.io.stated import Stated
+from lyaviz.records import Note, Raw
+
+_MOST_ROWS = 12
+_LABELS = ("UP_ARR{:02d}", "BANDID{}", "ARRAY{}")
 
 
 def recognises(hdus: fits.HDUList) -> bool:
     return bool(fitsfile.images(hdus))
 
 
-def read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
+def read(hdus: fits.HDUList, source: Source, stated: Stated) -> list[Raw]:
     if len(fitsfile.images(hdus)) == 1 and (partner := pairs.flux_file(source)):
         with partner.open() as stream, fitsfile.opened(stream) as flux_hdus:
-            return _read(flux_hdus, partner, axis)
+            return _read(flux_hdus, partner, stated)
     if pairs.is_orphan(source):
         raise Refused("this is an error array, and no flux file beside it fits it")
-    return _read(hdus, source, axis)
+    return _read(hdus, source, stated)
 
 
-def _read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
+def _read(hdus: fits.HDUList, source: Source, stated: Stated) -> list[Raw]:
     images = fitsfile.images(hdus)
-    named = {names.role(hdu.name): hdu for hdu in reversed(images)}
-    flux = named.get("flux", images[0])
-    found = {role: hdu for role, hdu in named.items() if role and hdu is not flux} | {"flux": flux}
-    unnamed = [hdu for hdu in images if not hdu.name and hdu is not flux]
-    found = dict(zip(("error", "wavelength", "continuum"), unnamed, strict=False)) | found
-    values = {role: np.squeeze(hdu.data) for role, hdu in found.items()}
-    if values["flux"].ndim != 1 and "flux" not in named:
-        raise Refused(f"not a 1D spectrum: its image is shaped {values['flux'].shape}")
-    header = dict(hdus[0].header) | dict(flux.header)
-    units = {role: str(hdu.header.get("BUNIT", "")) for role, hdu in found.items()}
-    if not values.keys() & {"wavelength", "loglam"}:
-        if "error" in values and unnamed and (np.diff(values["error"]) > 0).all():
-            values["wavelength"] = values.pop("error")
-        else:
-            values["wavelength"], units["wavelength"] = _header_axis(
-                header, values["flux"].shape[-1]
-            )
-    notes: tuple[Note, ...] = ()
-    if not values.keys() & set(names.NOISE) and (errors := pairs.error_file(source)):
-        values[next(iter(scatter.readings(values["flux"], errors.values)), "error")] = errors.values
-        notes = (Note("noise_file", file=errors.source.name),)
-    return Columns(values, units, header, notes).spectra(source.stem, axis)
+    main = next((hdu for hdu in images if names.role(hdu.name) == "flux"), images[0])
+    header = dict(hdus[0].header) | dict(main.header)
+    values: dict[str, Array] = {}
+    units: dict[str, str] = {}
+    for hdu in sorted(images, key=lambda hdu: hdu is not main):
+        name, data = hdu.name, np.squeeze(hdu.data)
+        if name in ("", "PRIMARY", *values) or (hdu is main and not names.role(name)):
+            name = f"hdu{hdus.index(hdu)}"
+        stacked = hdu is main and data.ndim > 1 and names.role(name) != "flux"
+        arrays = _rows(data, header) if stacked else {name: data}
+        values |= arrays
+        units |= dict.fromkeys(arrays, str(hdu.header.get("BUNIT", "")))
+    flux, notes = next(iter(values.values())), []
+    if len(values) == 1 and flux.ndim == 1 and (errors := pairs.error_file(source)):
+        values = {
+            "flux": flux,
+            next(iter(scatter.readings(flux, errors.values)), "error"): errors.values,
+        }
+        units["flux"] = str(main.header.get("BUNIT", ""))
+        notes.append(Note("noise_file", file=errors.source.name))
+    if not roles.has_axis(values, stated):
+        values["wavelength"], units["wavelength"] = _header_axis(header, flux.shape[-1])
+    return Columns(values, units, header, tuple(notes)).spectra(source.stem, stated)
+
+
+def _rows(image: Array, header: Mapping[str, Any]) -> dict[str, Array]:
+    """An image's rows by their labels, or as row1, row2 and so on."""
+    rows = image.T if len(image) > _MOST_ROWS else image
+    if rows.ndim != 2 or len(rows) > _MOST_ROWS:
+        raise Refused(f"not a 1D spectrum: its image is shaped {image.shape}")
+    found: dict[str, Array] = {}
+    labelled = any(key.format(1) in header for key in _LABELS)
+    for number, row in enumerate(rows, 1):
+        label = next((str(header[k]) for key in _LABELS if (k := key.format(number)) in header), "")
+        name = re.split(r" - |[,:]", label)[0].strip()
+        name = "good" if name.lower() == "status" else name
+        if not labelled or (name and name not in found):
+            found[name or f"row{number}"] = row
+    return found
 
 
 def _header_axis(header: Mapping[str, Any], pixels: int) -> tuple[Array, str]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from astropy.io import fits
 
-from lyaviz.io import columns, fitsfile, sky
+from lyaviz.io import fitsfile, keywords, sky
 from lyaviz.records.raw import Raw
 
 _IMAGES = ("F_LYA", "F", "TRANSMISSION")  # newest name first
@@ -28,7 +28,7 @@ def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
             wavelength,
             flux,
             np.zeros(len(flux)),
-            columns.redshift(row["Z"]),
+            keywords.redshift(row["Z"]),
             **facts,
             **(sky.position(row["RA"], row["DEC"]) if placed else {}),
         )

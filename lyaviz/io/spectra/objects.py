@@ -12,14 +12,14 @@ ORDER = ("wavelength", "flux", "error", "continuum")
 
 
 def as_columns(given: Any) -> Columns:
-    header = dict(getattr(given, "meta", None) or {})
+    header, flags_role = dict(getattr(given, "meta", None) or {}), None
     if hasattr(given, "spectral_axis"):
         values = {"wavelength": given.spectral_axis, "flux": given.flux}
         if (errors := given.uncertainty) is not None:
             role = {"ivar": "ivar", "var": "variance"}.get(errors.uncertainty_type, "error")
             values[role] = errors.quantity
         if given.mask is not None:
-            values["mask"] = given.mask
+            values["mask"], flags_role = given.mask, "mask"
         header = dict(header.get("header", header))
         if z := float(given.redshift):
             header["REDSHIFT"] = z
@@ -30,7 +30,8 @@ def as_columns(given: Any) -> Columns:
     elif isinstance(given, Mapping) or hasattr(given, "columns"):
         values = {str(name): given[name] for name in getattr(given, "columns", given)}
     elif isinstance(given, np.ndarray) and given.ndim == 2 and min(given.shape) <= len(ORDER):
-        values = dict(zip(ORDER, given.T if len(given) > len(ORDER) else given, strict=False))
+        rows = given.T if len(given) > len(ORDER) else given
+        values = {f"col{number}": row for number, row in enumerate(rows, 1)}
     elif type(given) in (tuple, list) and len(given) <= len(ORDER):
         values = dict(zip(ORDER, given, strict=False))
     else:
@@ -42,6 +43,7 @@ def as_columns(given: Any) -> Columns:
         {name: _plain(column) for name, column in values.items()},
         {name: str(getattr(column, "unit", None) or "") for name, column in values.items()},
         {str(key).upper(): value for key, value in header.items()},
+        flags_role=flags_role,
     )
 
 

@@ -14,7 +14,7 @@ from astropy.io import fits
 from lyaviz import physics
 from lyaviz._utils import scatter
 from lyaviz._utils.checks import Array
-from lyaviz.io import columns, fitsfile, sky
+from lyaviz.io import fitsfile, keywords, sky
 from lyaviz.physics import eboss
 from lyaviz.records import Note
 from lyaviz.records.raw import Raw, noise_from_ivar
@@ -77,7 +77,7 @@ def _forest(arrays: Mapping[str, Array], facts: Mapping[str, Any], number: int) 
         wavelength,
         (1 + delta) * mean,
         sigma * mean,
-        z_qso=columns.redshift(facts.get("Z")),
+        z_qso=keywords.redshift(facts.get("Z")),
         resolution_kms=resolution,
         normalised=True,
         notes=tuple(notes),

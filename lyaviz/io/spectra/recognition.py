@@ -13,42 +13,47 @@ from lyaviz.io.simulations import nyx
 from lyaviz.io.simulations.recognition import holds_sightlines
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
 from lyaviz.io.spectra import desi, images, lyacolore, objects, picca, saved, sdss, tables, text
-from lyaviz.io.wavelengths import Axis
+from lyaviz.io.stated import Stated
 from lyaviz.records.raw import Raw
 
 _FITS_FORMATS: tuple[Any, ...] = (saved, desi, lyacolore, picca, tables, images)
 
 
-def read_raw(
-    source: Any,
-    *,
-    catalog: PathLike | None = None,
-    wavelength_unit: str | None = None,
-    air: bool | None = None,
-) -> list[Raw]:
-    """Every spectrum in `source`, unprepared. See `read_spectra` for the arguments."""
-    axis, file = Axis(wavelength_unit, air), None
+def read_raw(source: Any, *, catalog: PathLike | None = None, **stated: Any) -> list[Raw]:
+    """Every spectrum in one `source`, unprepared. See `read_spectra` for the arguments."""
+    said, file = Stated(**stated), None
+    listed = [catalogs.load(each) for each in Source.all_of(catalog)] if catalog else []
     if isinstance(source, Raw):
         raws = [source]
     elif isinstance(source, str | os.PathLike | Source) or _is_upload(source):
         file = _main_file(Source.all_of(source))
         with file.open() as stream:
-            raws = _read(stream, file, axis, find_catalog=catalog is None and not file.uploads)
+            raws = _read(stream, file, said, find_catalog=not (catalog or file.uploads))
             if not raws:
                 raise Refused("it holds no spectra")
-        for other in file.neighbours() if file.uploads and catalog is None else ():
-            if role_of(other) == "catalog":
-                raws = catalogs.joined(raws, other, file)
+        if file.uploads and not catalog:
+            listed = [catalogs.load(it) for it in file.neighbours() if role_of(it) == "catalog"]
     else:
-        raws = objects.as_columns(source).spectra("spectrum", axis)
-    if catalog is not None:
-        raws = catalogs.joined(raws, Source.all_of(catalog)[0], file)
+        raws = _of_object(source, "spectrum", said)
+    if listed:
+        raws = catalogs.joined(raws, listed, file)
+    return with_unique_ids([raw.relabelled(file=file.label) for raw in raws] if file else raws)
+
+
+def with_unique_ids(raws: list[Raw]) -> list[Raw]:
+    """The second spectrum of one id becomes ID#2."""
     seen: Counter[str] = Counter()
-    for number, raw in enumerate(raws):
+    for number, raw in enumerate(raws := list(raws)):
         seen[raw.id] += 1
-        name = raw.id if seen[raw.id] == 1 else f"{raw.id}#{seen[raw.id]}"
-        raws[number] = raw.relabelled(id=name, file=file.name if file else raw.file)
+        if seen[raw.id] > 1:
+            raws[number] = raw.relabelled(id=f"{raw.id}#{seen[raw.id]}")
     return raws
+
+
+def _of_object(given: Any, name: str, stated: Stated) -> list[Raw]:
+    if "LYAVIZ" in (getattr(given, "meta", None) or ()):
+        return saved.from_table(given, given.meta)
+    return objects.as_columns(given).spectra(name, stated)
 
 
 def _is_upload(source: Any) -> bool:
@@ -64,7 +69,7 @@ def role_of(source: Source) -> str:
         if holds_sightlines(source):
             return "simulation"
         if not start.startswith(FITS_MAGIC):
-            return "catalog" if catalogs.heads_catalog(stream) else "spectrum"
+            return "catalog" if catalogs.heads_catalog(delimited.lines_of(stream)) else "spectrum"
         with fitsfile.opened(stream) as hdus:
             if not any(reader.recognises(hdus) for reader in _FITS_FORMATS):
                 found = map(fitsfile.column_names, fitsfile.tables(hdus))
@@ -80,27 +85,27 @@ def _main_file(files: list[Source]) -> Source:
     return (mains or files)[0]
 
 
-def _read(stream: IO[bytes], file: Source, axis: Axis, find_catalog: bool) -> list[Raw]:
+def _read(stream: IO[bytes], file: Source, stated: Stated, find_catalog: bool) -> list[Raw]:
     if not first_bytes(stream).startswith(FITS_MAGIC):
         lines = delimited.lines_of(stream)
-        table = delimited.ecsv(lines)
-        if table is not None and "LYAVIZ" in table.meta:
-            return saved.from_table(table, table.meta)
-        columns = text.read(lines) if table is None else objects.as_columns(table)
-        return columns.spectra(file.stem, axis)
-    if raws := sdss.read(stream, file, axis):
+        if (table := delimited.ecsv(lines)) is not None:
+            return _of_object(table, file.stem, stated)
+        return text.read(lines, stated).spectra(file.stem, stated)
+    if not stated.columns and (raws := sdss.read(stream, file, stated)):
         return raws
     with fitsfile.opened(stream) as hdus:
         for reader in _FITS_FORMATS:
             if reader.recognises(hdus):
-                raws = reader.read(hdus, file, axis)
+                raws = reader.read(hdus, file, stated)
                 if reader is desi and find_catalog:
                     return catalogs.joined_from_neighbours(raws, file)
                 return raws
         found = [fitsfile.column_names(hdu) for hdu in fitsfile.tables(hdus)]
         if any(map(catalogs.is_catalog, found)):
-            raise catalogs.CatalogError("a redshift catalogue, not a spectrum")
+            raise catalogs.CatalogError
         if nyx.recognises(hdus):
             raise Refused("simulated true τ, not a spectrum: read it with read_sightlines")
+        if found and stated.columns:
+            return tables.read(hdus, file, stated)
         listed = f" ({', '.join(found[0])[:120]})" if found else ""
         raise Refused(f"not a spectrum: no wavelength and flux among its columns{listed}")

@@ -12,19 +12,19 @@ from typing import IO, Any
 import numpy as np
 
 from lyaviz import physics
-from lyaviz.io import columns, fitsbytes, sky
+from lyaviz.io import fitsbytes, flags, keywords, sky, wavelengths
 from lyaviz.io.source import Source
-from lyaviz.io.wavelengths import Axis
+from lyaviz.io.stated import Stated
 from lyaviz.records import Note, Raw
 from lyaviz.records.raw import noise_from_ivar
 
 _NEEDED = ("FLUX", "LOGLAM", "IVAR", "AND_MASK")
 _PIXELS = (*_NEEDED, "WDISP")
-_NAMING = ("PLATE", "FIELD", "MJD", "FIBERID", "CATALOGID", "PLUG_RA", "PLUG_DEC")
+_NAMING = ("PLATE", "FIELD", "MJD", "FIBERID", "CATALOGID", "THING_ID", "PLUG_RA", "PLUG_DEC")
 _OBJECT = ("Z", "CLASS", "ZWARNING", *_NAMING)
 
 
-def read(stream: IO[bytes], source: Source, axis: Axis) -> list[Raw]:
+def read(stream: IO[bytes], source: Source, stated: Stated) -> list[Raw]:
     """The file's spectrum, or nothing if it is not a `spec-` file."""
     hdus = fitsbytes.hdus(stream)
     primary, table = next(hdus), next(hdus, None)
@@ -36,26 +36,23 @@ def read(stream: IO[bytes], source: Source, axis: Axis) -> list[Raw]:
     if later and later[0].names(_OBJECT):
         facts |= {k: v.item() for k, v in later[0].columns(_OBJECT).items() if v.size == 1}
     wavelength = np.exp(pixels["LOGLAM"].astype(float) * math.log(10))
-    wavelength, notes = axis.in_vacuum(wavelength, primary.keyword("VACUUM") == "F")
+    wavelength, notes = wavelengths.in_vacuum(wavelength, primary.keyword("VACUUM") == "F", stated)
     if float(facts["ZWARNING"] or 0):
-        notes += (Note("redshift_flagged"),)
+        notes.append(Note("redshift_flagged"))
     raw = Raw(
-        _name(facts) or source.stem,
+        keywords.sdss_name(facts) or source.stem,
         wavelength,
         pixels["FLUX"],
-        noise_from_ivar(np.where(pixels["AND_MASK"] == 0, pixels["IVAR"], 0)),
-        z_qso=columns.redshift(facts["Z"]),
+        noise_from_ivar(
+            np.where(flags.sdss_pixel_flags(pixels["AND_MASK"]) == 0, pixels["IVAR"], 0)
+        ),
+        z_qso=keywords.redshift(facts["Z"]),
         resolution_kms=pixels["WDISP"] * physics.BOSS_PIXEL_KMS if "WDISP" in pixels else None,
         normalised=False,
         unit="1e-17 erg / (s cm2 Angstrom)",
-        kind=columns.kind(facts["CLASS"]),
-        notes=notes,
+        kind=keywords.kind(facts["CLASS"]),
+        aliases=(str(facts["THING_ID"]),) if int(facts["THING_ID"] or 0) > 0 else (),
+        notes=tuple(notes),
         **sky.position(facts["PLUG_RA"], facts["PLUG_DEC"]),
     )
     return [raw]
-
-
-def _name(facts: dict[str, Any]) -> str:
-    """Plate, MJD and fibre; in SDSS-V, field, MJD and catalogue id."""
-    parts = facts["PLATE"] or facts["FIELD"], facts["MJD"], facts["FIBERID"] or facts["CATALOGID"]
-    return "{}-{}-{:04d}".format(*map(int, parts)) if all(parts) else ""

@@ -8,7 +8,7 @@ from astropy.io import fits
 from lyaviz.io import fitsfile, names
 from lyaviz.io.columns import Columns
 from lyaviz.io.source import Source
-from lyaviz.io.wavelengths import Axis
+from lyaviz.io.stated import Stated
 from lyaviz.records.raw import Raw
 
 
@@ -20,8 +20,8 @@ def recognises(hdus: fits.HDUList) -> bool:
     return bool(_spectral(hdus))
 
 
-def read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
-    tables = _spectral(hdus)
+def read(hdus: fits.HDUList, source: Source, stated: Stated) -> list[Raw]:
+    tables = _spectral(hdus) or fitsfile.tables(hdus)[:1]
     header = dict(hdus[0].header)
     for hdu in fitsfile.tables(hdus):
         found = fitsfile.column_names(hdu)
@@ -36,5 +36,5 @@ def read(hdus: fits.HDUList, source: Source, axis: Axis) -> list[Raw]:
         }
         units = {column.name: column.unit or "" for column in hdu.columns}
         name = source.stem if len(tables) == 1 else f"{source.stem}-{hdu.name or number}"
-        raws += Columns(values, units, header | dict(hdu.header)).spectra(name, axis)
+        raws += Columns(values, units, header | dict(hdu.header)).spectra(name, stated)
     return raws

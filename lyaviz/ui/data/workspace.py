@@ -126,9 +126,8 @@ def _value(item: Item, beside: Sequence[Item]) -> Any:
 
 
 def _uses(item: Item, helper: str) -> bool:
-    """Whether a note on one of the item's spectra names the file `helper`."""
     raws = getattr(item.dataset, "raws", ())
-    return any(note.values.get("file") == helper for raw in raws for note in raw.notes)
+    return any(helper in raw.other_inputs for raw in raws)
 
 
 def refused(item: Item, problem: Refused) -> Item:

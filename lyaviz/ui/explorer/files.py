@@ -1,5 +1,6 @@
 """The workspace in the page: uploads, the list of files, and what can be done to each."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,13 +28,17 @@ class Asked(NamedTuple):
     """An option of the readers, as a control in a file's row."""
 
     label: str
-    choices: tuple[str, ...] | None = None
+    choices: Mapping[str, Any] | None = None
+    """The value for each entry of its menu. Without them it is a box to type in."""
+    numeric: bool = False
 
 
 _ASKED = {
-    "wavelength_unit": Asked("Wavelength unit", ("Angstrom", "nm", "um")),
-    "z": Asked("Redshift"),
-    "pixel_kms": Asked("Pixel width (km/s)"),
+    "wavelength_unit": Asked("Wavelength unit", {unit: unit for unit in ("Angstrom", "nm", "um")}),
+    "rest_frame": Asked("Rest frame", {"True": True, "False": False}),
+    "columns": Asked("Columns"),
+    "z": Asked("Redshift", numeric=True),
+    "pixel_kms": Asked("Pixel width (km/s)", numeric=True),
 }
 _ADVICE = {
     "z_qso": "type it under “Quasar redshift”",
@@ -189,9 +194,10 @@ def _told(item: Item, typed: dict[str, str]) -> Item:
     stated = dict(item.stated)
     for name, text in typed.items():
         stated.pop(name, None)
-        if asked := _ASKED.get(name):
-            value = text if asked.choices else attempt(partial(parse_number, text, name))
-            if isinstance(value, float) or value in (asked.choices or ()):
+        if (asked := _ASKED.get(name)) and text.strip():
+            value = attempt(partial(parse_number, text, name)) if asked.numeric else text[:200]
+            value = asked.choices.get(text) if asked.choices else value
+            if isinstance(value, float | str | bool):
                 stated[name] = value
     return replace(item, stated=stated)
 

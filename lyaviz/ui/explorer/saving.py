@@ -1,7 +1,6 @@
 """What can be saved from the explorer, and the control that downloads it."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from typing import Any
 import pandas as pd
 import panel as pn
 
+from lyaviz._utils.files import as_cell
 from lyaviz.plot.chart import Chart, zoomed
 from lyaviz.ui.explorer.files import advice
 from lyaviz.ui.explorer.handout import handout
@@ -63,10 +63,7 @@ def scores(snapshot: Snapshot, kind: str) -> bytes:
 
 def _csv(snapshot: Snapshot, table: pd.DataFrame) -> bytes:
     """The settings go in columns of their own, since CSV has no comments that all readers skip."""
-    facts = {
-        f"[{name}]": re.sub(r"^(?=\s*[=+@]|-\D)", "'", text)
-        for name, text in snapshot.facts.items()
-    }
+    facts = {f"[{name}]": as_cell(text) for name, text in snapshot.facts.items()}
     return table.assign(**facts).to_csv().encode("utf-8-sig")  # Spreadsheets need the mark.
 
 

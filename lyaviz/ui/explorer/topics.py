@@ -239,7 +239,11 @@ def raw_spectrum(question: Question) -> Content:
     return Content(
         {
             "raw": raw.chart(
-                spectrum, forest, continuum, subject=setup.subject, height=statistics.HEIGHT
+                forest.raw if forest else spectrum,
+                forest,
+                continuum,
+                subject=setup.subject,
+                height=statistics.HEIGHT,
             )
         },
         " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),

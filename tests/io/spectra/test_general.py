@@ -175,6 +175,16 @@ TEXTS = {
         "# flux against wavelength\n# wave [A]  flux  ivar", "  ", (W, F, E**-2)
     ),
     "prose above no heading": text("# wavelength and flux", " "),
+    "unnamed inverse variance": text("", " ", (W, F, E**-2)),
+    "unnamed, error before flux": text("", " ", (W, E, F)),
+    "units that differ": text("wave,flux (mW/m3),error (W/m3)", ",", (W, F, E / 1e3), "{:.8f}"),
+    "every row twice": CSV + CSV.partition("\n")[2],
+    "rest frame": text("rest_wavelength,flux,error", columns=(W / 4, F, E)),
+    "rest frame, in brackets": text("Wavelength (rest frame),flux,error", columns=(W / 4, F, E)),
+    "rest frame, by comment": text("# Rest-frame wavelengths\nwave,flux,err", ",", (W / 4, F, E)),
+    "two fluxes": text("wave,norm_flux,norm_err,flux,flux_err", ",", (W, F / 3, E / 3, F, E)),
+    "two fluxes, one error": text("wave,flux,flux_cal,err", ",", (W, F * W / 400, F, E)),
+    "two errors": text("wave,flux,err_sys,err_stat", ",", (W, F, E / 5, E)),
     "unknown names": text("Wellenlänge;Fluss;Fehler", ";"),
     "row numbers": text(",0,1,2", columns=(range(len(W)), W, F, E), form="{}"),
     "Fortran exponents": text("", " ", form="{:.7E}").replace("E", "D"),
@@ -193,8 +203,27 @@ def test_text_as_people_save_it(name):
     assert_same(upload(TEXTS[name]))
 
 
-def test_a_redshift_above_the_table():
-    assert_same(upload("z = 3,0\n" + EUROPEAN), None)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "z = 3,0",
+        "# z_em=3.0",
+        "# J1234 z_abs=2.5 z_em=3.0",
+        "# $z_{\\rm em}$ = 3.0, z = 2.5",
+        "# Quasar at z = 3.0 with a DLA at z = 2.9",
+        "# Absorber redshift: 2.9\n# Redshift: 3.0",
+    ],
+)
+def test_a_redshift_above_the_table(line):
+    assert assert_same(upload(f"{line}\n{EUROPEAN}"), None).table.z_qso[0] == 3
+
+
+def test_two_redshifts_are_both_named(tmp_path):
+    table = files.table({"wave": W, "flux": F, "err": E, "z": 3 + 0 * W}, REDSHIFT=2.5)
+    for source in upload(f"# z = 3, or z = 2.5\n{CSV}"), files.write(tmp_path / "a.fits", table):
+        with pytest.raises(ValueError, match=r"gives 2\.5 and 3: give z_qso"):
+            read_spectra(source)
+        assert_same(source)
 
 
 @pytest.mark.parametrize("missing", ["", "NaN", "#N/A", "-999"])
@@ -209,13 +238,12 @@ def test_missing_cells_are_masked(missing):
         (CSV.replace(f",{F[7]:.4f}", ",lost"), "line 9: 'lost' in flux is not a number"),
         (CSV.replace(".", ","), "6 values for 3 columns"),
         (CSV[:-9], "line 1001 has 2 values for 3 columns"),
-        (text("", " ", (W, F, E**-2)), "third column looks like ivar"),
         (text("wave,flux,flux"), "two columns are named flux"),
         ("wave;flux\n3,650;1,200\n3,651;1,300\n", "decimals or thousands"),
         ("wavelength,flux,error\n", "no rows of numbers"),
         (text("a,b", columns=(F, E)), "not a spectrum"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_doubtful_text_is_refused_with_the_cause(content, cause):
     with pytest.raises(ValueError, match=rf"s\.csv: .*{cause}"):

@@ -8,10 +8,10 @@ function element(tag, properties, ...children) {
   return made
 }
 
-function question(row, {name, label, choices, value}, model) {
+function question(row, {name, label, choices, numeric, value}, model) {
   const input = choices
-    ? element("select", {}, ...["", ...choices].map((choice) => element("option", {}, choice)))
-    : element("input", {inputMode: "decimal"})
+    ? element("select", {}, ...["", ...Object.keys(choices)].map((choice) => element("option", {}, choice)))
+    : element("input", {inputMode: numeric ? "decimal" : "text"})
   input.value = value
   input.onchange = () => model.send_msg({action: "state", key: row.key, name, value: input.value})
   return element("label", {}, label, input)
