@@ -94,36 +94,28 @@ def _misfit(flux: Array, sigma: Array) -> float:
         return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + 2 * np.log(sigma).mean())
 
 
-def is_inverse_variance(flux: Array, error: Array) -> bool:
-    """Whether a supposed error fits the scatter, in level and in pattern, only as an ivar."""
-    good = np.isfinite(flux) & np.isfinite(error) & (error > 0)
-    flux, error = flux[good], error[good]
-    if len(flux) < _FEWEST or miss(flux, error**-0.5) > min(0.25, miss(flux, error) - 0.1):
+def fits_only_as(flux: Array, column: Array, said: str, other: str) -> bool:
+    """Whether `column` fits the scatter, in level and in pattern, as `other` and not as `said`."""
+    good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
+    flux, named, rival = flux[good], as_sigma(column[good], said), as_sigma(column[good], other)
+    if len(flux) < _FEWEST or miss(flux, rival) > min(0.3, miss(flux, named) - 0.1):
         return False
-    return _misfit(flux, error**-0.5) < min(_misfit(flux, error**0), _misfit(flux, error)) - 4
+    return _misfit(flux, rival) < min(_misfit(flux, named**0), _misfit(flux, named)) - 4
 
 
-def readings(flux: Array, column: Array) -> list[str]:
-    """Which of "error", "variance" and "ivar" an unnamed `column` can be, the likeliest first.
+def readings(flux: Array, column: Array) -> dict[str, float]:
+    """Which of "error", "variance" and "ivar" an unnamed `column` can be, each with its χ².
 
     Noise has the size of the flux's scatter, rises where that does, and is itself far smoother.
-    Readings that come to the same thing count as one.
+    The likeliest reading comes first, and those that are far less likely are left out.
     """
     good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
     if good.sum() < max(_FEWEST, 0.3 * np.isfinite(flux).sum()):
-        return []
-    flux, column = flux[good], column[good]
-    costs, sigmas = {}, {kind: as_sigma(column, kind) for kind in _POWERS}
-    for kind, sigma in sigmas.items():
+        return {}
+    flux, column, costs = flux[good], column[good], {}
+    for kind in _POWERS:
+        sigma = as_sigma(column, kind)
         if is_smooth(sigma) and (away := miss(flux, sigma)) < np.log(_FURTHEST):
-            costs[kind] = (away / 0.35) ** 2 + _misfit(flux, sigma)
+            costs[kind] = (away / 0.35) ** 2 + _misfit(flux, sigma) - _misfit(flux, sigma**0)
     ranked = sorted(costs, key=costs.__getitem__)
-    return [
-        kind
-        for kind in ranked
-        if kind == ranked[0]
-        or (
-            costs[kind] < costs[ranked[0]] + 4
-            and np.median(np.abs(np.log(sigmas[kind] / sigmas[ranked[0]]))) > 0.1
-        )
-    ]
+    return {kind: costs[kind] for kind in ranked if costs[kind] < costs[ranked[0]] + 4}

@@ -5,6 +5,7 @@ import gc
 import os
 
 import lyaviz
+from lyaviz.cli import spectra
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", help="quasar spectra or simulated sightlines to open the explorer on")
     add("--z", type=float, help="the redshift, if the file does not give it")
     add("--pixel-kms", type=float, help="the pixel width of a bare array of τ")
+    spectra.configure_stated(add)
     add("--weights", metavar="FILE", help="your own network, in place of the shipped one")
     add("--port", type=int, default=5006, help="default: %(default)s")
     add(
@@ -42,6 +44,6 @@ def run(args: argparse.Namespace) -> None:
     finally:
         gc.freeze()
         gc.enable()
-    data = args.file and opening.dataset(args.file, z=args.z, pixel_kms=args.pixel_kms)
+    data = args.file and opening.dataset(args.file, args.z, args.pixel_kms, **spectra.stated(args))
     weights = args.weights and lyaviz.networks.load(args.weights)
     server.serve(data, weights, args.address, args.port, args.allow_origin, not args.no_browser)

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         many=many,
         **spectra.reading(args, any_range=args.method != "posterior"),
     )
-    tally, remarks, rows = Counter[str](), spectra.Remarks(), []
+    tally, remarks, rows = Counter[str](), spectra.Remarks(), list[dict[str, Any]]()
     outcomes = batch.run(tasks, job, args.jobs, args.scheduler)
     bar = {"unit": "file", "mininterval": 0.1 if sys.stderr.isatty() else 10}
     for outcome in tqdm(outcomes, total=len(tasks), disable=len(tasks) == 1, **bar):

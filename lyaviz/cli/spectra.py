@@ -19,17 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="Z",
         help="the quasar's redshift; for a folder or several files, that of those that give none",
     )
-    add("--catalog", type=Path, metavar="FILE", help="a table of ids or file names, and redshifts")
-    add("--wavelength-unit", metavar="UNIT", help="Angstrom, nm or um")
+    configure_stated(add)
     switch: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-    add("--air", help="whether the wavelengths are in air", **switch)
-    add("--rest-frame", help="whether they are in the quasar's rest frame", **switch)
-    add(
-        "--columns",
-        metavar="ROLE=NAME,…",
-        help="which column holds what, as in flux=f2,ivar=col3. The roles are wavelength, loglam, "
-        "flux, error, variance, ivar, mask, good, continuum, z_qso and id; a NAME may be none",
-    )
     add("--normalised", help="whether the flux is already divided by its continuum", **switch)
     add("--resolution-kms", type=float, metavar="KMS", help="the Gaussian σ of the line spread")
 
@@ -54,6 +45,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--sigma-kms", type=float, metavar="KMS", help="the smoothing of τ, in km/s")
 
 
+def configure_stated(add: Any) -> None:
+    """The options that `read_raw` takes."""
+    add("--catalog", type=Path, metavar="FILE", help="a table of ids or file names, and redshifts")
+    add("--wavelength-unit", metavar="UNIT", help="Angstrom, nm or um")
+    switch: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+    add("--air", help="whether the wavelengths are in air", **switch)
+    add("--rest-frame", help="whether they are in the quasar's rest frame", **switch)
+    add(
+        "--columns",
+        metavar="ROLE=NAME,…",
+        help="which column holds what, as in flux=f2,ivar=col3. The roles are wavelength, loglam, "
+        "flux, error, variance, ivar, mask, good, continuum, z_qso and id; a NAME may be none",
+    )
+
+
+def stated(args: argparse.Namespace) -> dict[str, Any]:
+    names = "wavelength_unit", "air", "rest_frame", "columns"
+    catalog = args.catalog and args.catalog.absolute()
+    return {"catalog": catalog} | {name: getattr(args, name) for name in names}
+
+
 def reading(args: argparse.Namespace, any_range: bool = False) -> dict[str, Any]:
     """The fields of `lyaviz.io.Reader`."""
     from lyaviz.preparation import Options
@@ -70,15 +82,7 @@ def reading(args: argparse.Namespace, any_range: bool = False) -> dict[str, Any]
         pixel_kms=args.pixel_kms,
         any_range=any_range,
     )
-    return {
-        "z_qso": args.z_qso,
-        "catalog": args.catalog and args.catalog.absolute(),
-        "wavelength_unit": args.wavelength_unit,
-        "air": args.air,
-        "rest_frame": args.rest_frame,
-        "columns": args.columns,
-        "options": options,
-    }
+    return {"z_qso": args.z_qso, "options": options, **stated(args)}
 
 
 def as_given(inputs: Sequence[Path]) -> Any:

@@ -1,6 +1,7 @@
 """From columns to raw spectra. Tables, text, images and Python objects all end up here."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ class Columns:
             if role not in _PER_OBJECT and values.shape not in fitting:
                 raise Refused(f"{role} has {values.size} values, and the flux {data['flux'].size}")
         rest_frame, on_axis = self._set_wavelength(data, stated)
+        self._to_flux_unit(data)
         self._set_noise(data, stated)
         notes = [*self.notes, *notes, *on_axis, *self._mask(data, stated)]
         rows = _by_row(data) if data["flux"].ndim == 2 else _by_object(data)
@@ -62,7 +64,8 @@ class Columns:
     def _unit(self, role: str) -> str:
         """A column's own unit, or else what follows its name: "error (Jy)"."""
         name = self.roles[role]
-        return self.units.get(name) or "".join(re.findall(r"[(\[{](.*)[)\]}]", name))
+        in_name = re.search(r"(?<=[(\[{]).*(?=[)\]}])|[mµun]?Jy", name)
+        return self.units.get(name) or (in_name[0] if in_name else "")
 
     def _clean(self, role: str) -> Array:
         name = self.roles[role]
@@ -94,30 +97,30 @@ class Columns:
         return rest, on_unit + on_medium
 
     def _set_noise(self, data: Data, stated: Stated) -> None:
-        """Bring it, and the continuum, to the flux's unit. "noise" is then the 1σ error."""
+        """Replace an error, variance or inverse variance by "noise", the 1σ error."""
+        for kind in data.keys() & set(names.NOISE):
+            name, column = self.roles[kind], np.broadcast_to(data.pop(kind), data["flux"].shape)
+            first = (np.atleast_2d(each)[0] for each in (data["flux"], column))
+            other, words = (
+                ("error", "a 1σ error") if kind == "ivar" else ("ivar", "an inverse variance")
+            )
+            if kind not in stated.columns and scatter.fits_only_as(*first, kind, other):
+                raise Refused(
+                    f"{name} behaves like {words}, so say which it is, "
+                    f"as {other}={name} or {kind}={name}",
+                    "columns",
+                )
+            if not scatter.is_placeholder(data["flux"], column):
+                data["noise"] = scatter.as_sigma(column, kind)
+
+    def _to_flux_unit(self, data: Data) -> None:
+        """Convert the noise and the continuum. Units that do not parse or convert are labels."""
         wanted, at = self._unit("flux"), units.spectral_density(data["wavelength"] * units.AA)
         for role in _FLUX_POWER.keys() & data.keys():
             if (unit := self._unit(role)) and wanted and unit != wanted:
-                with suppress(ValueError):  # Units that do not parse or convert are mere labels.
+                with suppress(ValueError), warnings.catch_warnings(action="ignore"):
                     target = units.Unit(wanted) ** _FLUX_POWER[role]
                     data[role] = units.Unit(unit).to(target, data[role], at)
-        for kind in names.NOISE:
-            if kind in data:
-                column = np.broadcast_to(data.pop(kind), data["flux"].shape)
-                first = (np.atleast_2d(each)[0] for each in (data["flux"], column))
-                if (
-                    kind == "error"
-                    and kind not in stated.columns
-                    and scatter.is_inverse_variance(*first)
-                ):
-                    name = self.roles[kind]
-                    raise Refused(
-                        f"{name} behaves like an inverse variance: say which it is, "
-                        f"as ivar={name} or error={name}",
-                        "columns",
-                    )
-                if not scatter.is_placeholder(data["flux"], column):
-                    data["noise"] = scatter.as_sigma(column, kind)
 
     def _mask(self, data: Data, stated: Stated) -> list[Note]:
         """Make the flux NaN wherever it is flagged."""

@@ -23,7 +23,7 @@ def sdss_pixel_flags(flags: Array) -> Array:
 
 def verified(name: str, flags: Array, role: str, measured: Array) -> tuple[Array, list[Note]]:
     """`as_named`, if that leaves most of the `measured` pixels: those with a flux and a noise."""
-    bad, notes = as_named(flags, role), []
+    bad, notes = as_named(flags, role), list[Note]()
     if not measured.any() or bad[measured].mean() <= 0.5:
         return bad, notes
     if role == "mask" and np.nanmax(flags) > 1:

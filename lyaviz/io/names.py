@@ -18,7 +18,7 @@ _ROLES = {
     "mask": (
         r"(?:and|pix(?:el)?)?mask(?:ed)?|(?:is)?bad(?:pix(?:el)?s?)?|bpm|flags?|qual(?:ity)?|dq"
     ),
-    "good": r"(?:is|mask)?(?:good|valid|usable)(?:pix(?:el)?s?)?(?:mask)?|gpm",
+    "good": r"(?:is|mask)?(?:good|valid|use|usable|keep|ok)(?:pix(?:el)?s?)?(?:mask)?|gpm",
     "continuum": r"cont(?:inuum)?|conti|co",
     "wdisp": r"wdisp",
     "resolution": r"resolution(?:kms)?",
@@ -39,6 +39,7 @@ _QUALIFIER = re.compile(
 # Words that show a name to be about something else.
 _OTHER = re.compile(
     r"units?|z|redshift|wave\w*|lambda|sky|model|fit|bg|back\w*|id|ra|dec|mag|ratio|to|sub(tracted)?"
+    r"|percent|pct|rel(ative)?|frac\w*|snr"
 )
 NOISE = ("ivar", "error", "variance")
 

@@ -135,8 +135,8 @@ class Reader(Stated):
                     skipped[source.label] = str(refusal).removeprefix(f"{source.label}: ")
         raws = with_unique_ids(raws)
         forests, refused = prepare_all(raws, self.redshifts(raws, True), self.options, self.scope)
-        for raw, refusal in refused.items():
-            skipped[f"{raw.file}: {raw.id}" if raw.file in several else raw.file] = str(refusal)
+        for raw, cause in refused.items():
+            skipped[f"{raw.file}: {raw.id}" if raw.file in several else raw.file] = str(cause)
         if not forests:
             raise Refused(f"none of the spectra can be used: {digest(skipped) or 'there are none'}")
         return forests, skipped

@@ -141,10 +141,14 @@ def _by_content(
         swapped = len(pair) == 2 and not scatter.readings(*pair) and scatter.readings(*pair[::-1])
         found["flux"] = others.pop(1 if swapped else 0)
     flux = _row(values[name]) if (name := (roles | found).get("flux", "")) else None
-    for name in others:
-        if flux is not None and rows[name].shape == flux.shape:
-            role = _role_beside(flux, rows[name], {*settled, *found})
-            found |= {role: name} if role else {}
+    if flux is None:
+        return found
+    others = [name for name in others if rows[name].shape == flux.shape]
+    # The column that is most like noise is asked first. One place earlier is worth a χ² of 4.
+    costs = [min(scatter.readings(flux, rows[name]).values(), default=99) for name in others]
+    for place in np.argsort(costs + 4 * np.arange(len(others))):
+        role = _role_beside(flux, rows[others[place]], {*settled, *found})
+        found |= {role: others[place]} if role else {}
     return found
 
 
@@ -152,8 +156,8 @@ def _role_beside(flux: Array, column: Array, settled: set[str]) -> str | None:
     lacks_noise = not settled & set(names.NOISE)
     if lacks_noise and scatter.is_placeholder(flux, column):
         return "error"
-    kinds = scatter.readings(flux, column) if lacks_noise else []
-    kind = "error" if "error" in kinds or not kinds else kinds[0]
+    kinds = list(scatter.readings(flux, column)) if lacks_noise else []
+    kind = kinds[0] if kinds else "error"
     if kinds and scatter.miss(flux, scatter.as_sigma(column, kind)) < _FITS:
         return kind
     if np.isin(column, (0, 1)).all():

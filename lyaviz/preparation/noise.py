@@ -41,6 +41,8 @@ def checked(raw: Raw, z_qso: float, forest: slice, resolution_kms: float | None)
     """`raw`, with its noise rescaled if the flux plainly contradicts it."""
     red = slice(*np.searchsorted(raw.wavelength, np.multiply(_RED_SIDE, 1 + z_qso)))
     level = _without_forest(_Stretch(raw, red))
+    if level and Note("noise_estimated") in raw.notes:  # Here its level is better measured.
+        return raw.relabelled(noise=raw.noise * level.best**0.5)
     if level and not level.is_plain:
         return raw
     inside = _in_forest(_Stretch(raw, forest), resolution_kms)
@@ -59,6 +61,8 @@ class _Stretch:
 
     def __init__(self, raw: Raw, rows: slice) -> None:
         good = (raw.noise[rows] > 0) & (raw.noise[rows] < np.inf)
+        if good.any():  # A huge error marks a bad pixel, and would hide its neighbours' scatter.
+            good &= raw.noise[rows] < 4 * np.median(raw.noise[rows][good])
         self.raw, self.rows = raw, rows
         self.flux, self.variance = raw.flux[rows][good], raw.noise[rows][good] ** 2
 

@@ -154,7 +154,9 @@ def _model(classifier: Any, examples: int, seed: int) -> Any:
     from sklearn.pipeline import make_pipeline
 
     if isinstance(classifier, str):
-        logistic = LogisticRegression(C=10, solver="newton-cholesky")
+        # scikit-learn 1.10 replaces C with its inverse.
+        penalty = {"alpha": 0.1} if "alpha" in LogisticRegression().get_params() else {"C": 10}
+        logistic = LogisticRegression(**penalty, solver="newton-cholesky")
         classifier = {
             "logistic": make_pipeline(normal_ranks(examples, seed), logistic),
             "naive-bayes": GaussianNB(),

@@ -58,9 +58,15 @@ def test_the_summary_accounts_for_every_input(run, survey):
 
 
 def test_a_summary_keeps_earlier_rows_and_never_replaces_another_file(run, survey):
+    Path("out").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "saved" / "summary-v1.csv", "out/summary.csv")
     for name in "spec-0.fits", "spec-1.fits":
         assert run(survey / name, "-o", "out")[0] == 0
-    assert pd.read_csv("out/summary.csv").file.tolist() == ["spec-0.fits", "spec-1.fits"]
+    assert pd.read_csv("out/summary.csv").file.tolist() == [
+        "old.fits",
+        "spec-0.fits",
+        "spec-1.fits",
+    ]
     Path("out/summary.csv").write_text("mine")
     status, said = run(survey, "-o", "out", "--overwrite")
     assert status == 1 and "not a summary" in said and Path("out/summary.csv").read_text() == "mine"

@@ -109,6 +109,16 @@ def test_format_version_1_opens(suffix):
     assert row.z_qso == 3.2 and "damped absorber was masked at 4931" in str(row.notes[-1])
 
 
+@both_formats
+def test_format_version_2_opens(suffix):
+    path = Path(__file__).parents[1] / "saved" / f"reconstruction-v2.{suffix}"
+    spectra, result = lyaviz.read_reconstruction(path)
+    row = spectra.table.iloc[0]
+    assert (row.z_qso, row.z_source, row.ra, row.dec) == (3.2, "file", 10.5, -3.25)
+    assert [note.code for note in row.notes] == ["continuum_fitted", "absorber"]
+    np.testing.assert_allclose(result.density.band(0.68), result.band(0.68), rtol=1e-5)
+
+
 def test_later_versions_and_cut_files_are_refused(tmp_path, pair):
     lyaviz.write_reconstruction(path := tmp_path / "tau.ecsv", *pair)
     text = path.read_text()

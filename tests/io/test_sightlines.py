@@ -114,9 +114,11 @@ def test_round_trip_never_overwrites(tmp_path):
         lyaviz.write_sightlines(lines, tmp_path / "a.npz")
 
 
-def test_format_version_1_opens_and_a_later_one_is_refused(tmp_path):
+def test_saved_versions_open_and_a_later_one_is_refused(tmp_path):
     lines = lyaviz.read_sightlines(Path(__file__).parents[1] / "saved" / "sightlines-v1.npz")
     assert (lines.shape, lines.grid, lines.z) == ((4, 32), (2, 2), 3)
+    later = lyaviz.read_sightlines(Path(__file__).parents[1] / "saved" / "sightlines-v2.npz")
+    np.testing.assert_allclose(later.fields["density"], lines.tau**0.5)
     np.savez(tmp_path / "new.npz", tau=TAU, format_version=3)
     with pytest.raises(ValueError, match="newer lyaviz"):
         lyaviz.read_sightlines(tmp_path / "new.npz")

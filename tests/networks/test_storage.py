@@ -53,18 +53,22 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
         networks.load(tmp_path / "future")
 
 
-@pytest.mark.parametrize(("method", "mean_tau"), [("cnn", 1.062366), ("posterior", 0.981260)])
-def test_version_1_weights_give_the_answer_they_gave_when_saved(method, mean_tau):
+@pytest.mark.parametrize(
+    ("method", "version", "mean_tau"),
+    [("cnn", 1, 1.062366), ("posterior", 1, 0.981260), ("cnn", 2, 1.223446)],
+)
+def test_saved_weights_give_the_answer_they_gave_when_saved(method, version, mean_tau):
     flux = 0.5 + 0.4 * np.sin(np.arange(512) * np.pi / 64)
     spectra = lyaviz.Spectra(flux, 0.127, 90, 3, periodic=True, scenario="paper-tables")
-    result = lyaviz.reconstruct(spectra, method, weights=SAVED / f"{method}-v1.safetensors")
+    result = lyaviz.reconstruct(spectra, method, weights=SAVED / f"{method}-v{version}.safetensors")
     assert result.tau.mean() == pytest.approx(mean_tau, rel=1e-4)
 
 
-def test_a_version_1_checkpoint_resumes():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_checkpoint_resumes(version):
     trainer = Trainer(Settings(steps=20, batch=2, mock_sightlines=50))
     untrained = trainer.validate()
-    trainer.load_checkpoint(SAVED / "cnn-v1-checkpoint.safetensors")
+    trainer.load_checkpoint(SAVED / f"cnn-v{version}-checkpoint.safetensors")
     trainer.step()
     assert trainer.steps_done == 11
     assert trainer.validate() < untrained

@@ -52,6 +52,11 @@ def test_a_finer_grid_adds_no_information():
     assert spectra.snr[0] == pytest.approx(read_spectra((W, F, E), 3.0).snr[0], rel=0.15)
 
 
+def test_huge_errors_in_bad_pixels_do_not_shrink_the_others():
+    bad = np.arange(len(W)) % 17 == 0
+    assert "noise_rescaled" not in noted(read_spectra((W, F * ~bad, np.where(bad, 1e10, E)), 3.0))
+
+
 def test_the_user_can_insist():
     kept, checked = (read_spectra((W, F, 2 * E), 3.0, check_noise=on) for on in (False, True))
     assert checked.snr[0] == pytest.approx(2 * kept.snr[0], rel=0.1)

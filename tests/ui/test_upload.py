@@ -4,6 +4,7 @@ import gc
 import gzip
 import weakref
 
+import pandas as pd
 import pytest
 
 import lyaviz
@@ -107,3 +108,20 @@ def test_real_files_complete_each_other_and_never_get_in_the_way(real_data):
     drop(panel, {"fine.fits": (real_data / "highres" / "Q1422+2309.fits").read_bytes()})
     panel.state.z_qso = 3.62
     assert "posterior" in panel.state.results
+
+
+def test_a_doubt_about_columns_is_settled_in_the_files_row():
+    wavelength, flux, error = files.arrays()
+    table = pd.DataFrame({"wave": wavelength / 4, "flux": flux, "sigma": error**-2, "z": 3})
+    panel = Files(state := State())
+    row = drop(panel, {"q.csv": table.to_csv(index=False).encode()})["q.csv"]
+    for name, label, value in (
+        ("rest_frame", "Rest frame", "True"),
+        ("columns", "Columns", "ivar=sigma"),
+    ):
+        assert f"set “{label}” in the file's row" in row["state"]
+        assert name in [asked["name"] for asked in row["asked"]]
+        panel.handle({"action": "state", "key": row["key"], "name": name, "value": value})
+        (row,) = panel.view.rows
+    expected = lyaviz.read_spectra((wavelength, flux, error), 3)
+    assert not row["bad"] and state.spectra.flux == pytest.approx(expected.flux, abs=1e-4)

@@ -29,7 +29,8 @@ def read(lines: list[str], stated: Stated) -> Columns:
         if catalog.heads_catalog(lines):
             raise catalog.CatalogError
         return _unnamed(grid)
-    cells, numeric = {}, {}
+    cells: dict[str, list[str]] = {}
+    numeric = {}
     offered = names.by_role(grid.heading)
     for index, name in enumerate(grid.heading):
         role = told.get(name.lower()) or names.role(name)

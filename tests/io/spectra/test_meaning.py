@@ -39,6 +39,7 @@ def test_unnamed_noise_is_read_rightly_at_any_flux_scale(scale, power):
 LAYOUTS = {
     "unnamed HDUs": ([F, E**-2, np.log10(W), np.arange(len(W)) > 2], {}),
     "two HDUs that are no continuum": ([F, E, W, E * 1.02, E / 10], {}),
+    "a sky before the error": ([F, 1 + OTHER[2][::-1], E, W], {}),
     "three rows": ([np.array([W, F, E])], {}),
     "three columns": ([np.c_[W, F, E]], {}),
     "two rows": ([np.array([F, E])], AXIS),
@@ -132,11 +133,12 @@ def test_a_pypeit_table_is_the_same_in_memory_as_in_its_file(tmp_path):
         np.testing.assert_allclose([raw.flux[~BAD], raw.noise[~BAD]], [F[~BAD], E[~BAD]])
 
 
-@pytest.mark.parametrize("order", ["one after the other", "sorted"])
+@pytest.mark.parametrize("order", ["one after the other", "sorted", "interleaved"])
 def test_two_quasars_in_one_table_are_never_averaged(order):
     both = pd.DataFrame(np.c_[[W, F, E], OTHER].T, columns=["wave", "flux", "err"])
     both["night"] = np.repeat(["A", "B"], len(W))
-    both = both.sort_values("wave") if order == "sorted" else both
+    both.loc[len(W) :, "wave"] *= 1.0001 if order == "interleaved" else 1
+    both = both if order == "one after the other" else both.sort_values("wave")
     with pytest.raises(Refused, match="wavelengths are repeated with different flux"):
         read_spectra(both.assign(TARGETID="3.96276E+16"), 3.0)
     for spectra in (
@@ -144,6 +146,11 @@ def test_two_quasars_in_one_table_are_never_averaged(order):
         read_spectra(both.rename(columns={"night": "quasar"}), 3.0),
     ):
         np.testing.assert_allclose(spectra[spectra.ids.index("A")].flux, CLEAN.flux)
+
+
+def test_rows_that_were_copied_and_rounded_count_once():
+    twice = np.r_[W, W.round(3)], np.r_[F, F.round(4)], np.r_[E, E]
+    assert "rows_repeated" in codes(assert_clean(twice))
 
 
 @pytest.mark.parametrize("snr", [2, 30])
