@@ -16,6 +16,7 @@ from ._utils.checks import Refused as Refused
 from .analysis.distribution import tau_distribution as tau_distribution
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.scores import score as score
+from .analysis.troughs import troughs as troughs
 from .io import read_reconstruction as read_reconstruction
 from .io import read_sightlines as read_sightlines
 from .io import read_spectra as read_spectra
@@ -24,6 +25,7 @@ from .io import write_sightlines as write_sightlines
 from .methods import reconstruct as reconstruct
 from .mocks import observe as observe
 from .mocks import simulate as simulate
+from .mocks.universe import universe as universe
 from .networks.training import train as train
 from .records import Reconstruction as Reconstruction
 from .records import Sightlines as Sightlines

@@ -100,11 +100,11 @@ class Columns:
         """Replace an error, variance or inverse variance by "noise", the 1σ error."""
         for kind in data.keys() & set(names.NOISE):
             name, column = self.roles[kind], np.broadcast_to(data.pop(kind), data["flux"].shape)
-            first = (np.atleast_2d(each)[0] for each in (data["flux"], column))
+            flux, first = (np.atleast_2d(each)[0] for each in (data["flux"], column))
             other, words = (
                 ("error", "a 1σ error") if kind == "ivar" else ("ivar", "an inverse variance")
             )
-            if kind not in stated.columns and scatter.fits_only_as(*first, kind, other):
+            if kind not in stated.columns and scatter.fits_only_as(flux, first, kind, other):
                 raise Refused(
                     f"{name} behaves like {words}, so say which it is, "
                     f"as {other}={name} or {kind}={name}",

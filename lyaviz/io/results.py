@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz import __version__, physics
+from lyaviz import __version__, networks, physics
 from lyaviz._utils.checks import Array
 from lyaviz._utils.files import PathLike, as_cell, atomic
 from lyaviz.io import delimited, fitsfile, fitswriter
@@ -210,12 +210,15 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
     data = {name: np.asarray(table[name])[index] for name in table.dtype.names}
     pixel_kms, sigma = meta.pop("pixel_kms"), meta.pop("sigma")
     mask = data["mask"] | (beyond > 0)
+    spread = _estimate_of("tau", data).distribution
+    if isinstance(spread, Quantiles) and meta["method"] == "posterior":
+        spread = networks.coupled(spread, meta["scenario"], sigma, meta["periodic"])
     result = Reconstruction(
         data["tau"],
         meta.pop("method"),
         sigma,
         mask,
-        _estimate_of("tau", data).distribution,
+        spread,
         data.get("flux_denoised"),
         meta.pop("method_note"),
         meta.pop("method_meta"),

@@ -37,7 +37,9 @@ def posterior(request: Request) -> Reconstruction:
         meta["mean_flux"] = MEAN_FLUX_SOURCE
     return request.answer(
         np.exp(log_tau[MEDIAN]),
-        distribution=Quantiles(log_tau),
+        distribution=networks.coupled(
+            Quantiles(log_tau), spectra.scenario, request.sigma, spectra.periodic
+        ),
         flux=np.maximum(flux, 0, out=flux),
         note=ranges.caveat(request, network),
         meta=meta,

@@ -8,6 +8,7 @@ batch samples a family of priors; the whole batch is scaled to the measured mean
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -122,16 +123,24 @@ def _draw(
     log_density = width * x - width**2 / 2 + tail * np.maximum(x - 1, 0) ** 2
     voids = 0.1 * scatter(0.35)
     log_density = np.log(voids + np.exp(np.minimum(log_density, _DENSEST)))
+    heat, tau = absorption(log_density, velocity, t0, slope, ionisation, CELL_KMS)
+    return np.exp(log_density), heat, velocity, tau
+
+
+def absorption(
+    log_density: Array, velocity: Array, t0: Any, slope: Any, ionisation: Any, cell_kms: float
+) -> tuple[Array, Array]:
+    """(the temperature, τ up to a factor), for gas with T = `t0` × density^`slope`."""
     heating = slope * np.minimum(log_density, 2.5)  # Dense gas cools as fast as it is heated.
     neutral = np.exp(2 * log_density - 0.7 * heating) / ionisation
     heat = t0 * np.exp(heating)
-    return np.exp(log_density), heat, velocity, _absorb(neutral, heat, velocity)
+    return heat, _absorb(neutral, heat, velocity, cell_kms)
 
 
-def _absorb(neutral: Array, temperature: Array, velocity: Array) -> Array:
+def _absorb(neutral: Array, temperature: Array, velocity: Array, cell_kms: float) -> Array:
     """Move each cell's hydrogen to its velocity, and spread it over its thermal width."""
     count, cells = neutral.shape
-    position = np.arange(cells, dtype=np.float32) + velocity / CELL_KMS
+    position = np.arange(cells, dtype=np.float32) + velocity / cell_kms
     floor = np.floor(position)
     rung = np.log2(DOPPLER * np.sqrt(temperature) / float(_WIDTHS[0]))
     rung = np.clip(rung, 0, len(_WIDTHS) - 1.001)
@@ -146,5 +155,5 @@ def _absorb(neutral: Array, temperature: Array, velocity: Array) -> Array:
         for offset, part in ((0, 1 - wider), (size, wider)):
             np.add.at(deposit, index + offset, (neutral * share * part).ravel().astype(float))
     layers = deposit.reshape(-1, count, cells).astype(np.float32)
-    sigmas = _WIDTHS / np.sqrt(2) / CELL_KMS
+    sigmas = _WIDTHS / np.sqrt(2) / cell_kms
     return np.sum([grid.smooth(*pair) for pair in zip(layers, sigmas, strict=True)], axis=0)

@@ -86,9 +86,10 @@ def simulate_quasar(
     damped = np.ones(pixels)
     place = velocity[rng.choice(forest[len(forest) // 5 : -len(forest) // 5])]
     if log_column is not None:
-        # Lyα's cross-section integrates to 1.343e-12 cm² km/s, and its natural width is 6 m/s.
+        # Lyα's natural width is 6 m/s.
         column = 10 ** checks.number("log_column", log_column)
-        damped = np.exp(-column * 1.343e-12 * voigt_profile(velocity - place, 20, 6.06e-3))
+        profile = voigt_profile(velocity - place, 20, 6.06e-3)
+        damped = np.exp(-column * physics.LYA_CROSS_SECTION * profile)
     resolution = physics.BOSS_RESOLUTION_KMS
     flux = observed_flux(tau.ravel(), gas.CELL_KMS, pixels, resolution) * damped
 

@@ -3,6 +3,7 @@ from .kinds import KINDS as KINDS
 from .kinds import Kind as Kind
 from .loading import WEIGHTS as WEIGHTS
 from .loading import build as build
+from .loading import coupled as coupled
 from .loading import load as load
 from .loading import scope_of as scope_of
 from .loading import shipped as shipped

@@ -45,4 +45,11 @@ KINDS = {
         targets=("tau", "flux"),
         takes_gaps=True,
     ),
+    "coupling": Kind(
+        "lyaviz.networks.coupling:CouplingNetwork",
+        "lyaviz.networks.training.coupling_task:CouplingTask",
+        {"steps": 1_000, "batch": 64, "learning_rate": 0.05, "weight_decay": 0, "clip": 1},
+        inputs=("flux", "noise", "sigma"),
+        takes_gaps=True,
+    ),
 }

@@ -5,12 +5,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from lyaviz._utils.checks import Refused
+from lyaviz._utils.checks import Array, Refused
 from lyaviz._utils.files import PathLike
 from lyaviz.networks import scope as scopes
 from lyaviz.networks import storage
 from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
+from lyaviz.records.coupling import Coupled
+from lyaviz.records.distribution import Quantiles
 
 if TYPE_CHECKING:
     from lyaviz.networks.base import Network
@@ -81,3 +83,13 @@ def shipped(method: str, scenario: str, snr: float | None = None) -> "Network":
 @cache
 def shipped_scope(method: str, scenario: str) -> Scope:
     return scope_of(shipped_path(method, scenario))
+
+
+def coupled(quantiles: Quantiles, scenario: str, sigma: float, periodic: bool) -> Coupled:
+    """`posterior`'s quantiles of τ, with the shipped mixing that gives their joint draws."""
+    return Coupled(quantiles.logs, _mixing(scenario), sigma, periodic)
+
+
+@cache
+def _mixing(scenario: str) -> Array:
+    return storage.read(shipped_path("coupling", scenario), "weights")[0]["mixing"]

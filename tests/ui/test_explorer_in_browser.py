@@ -1,6 +1,7 @@
 """The explorer as a visitor meets it. A visit is slow, so each test does several things."""
 
 import io
+import re
 from collections import Counter
 
 import numpy as np
@@ -261,3 +262,27 @@ def test_six_methods_lie_on_an_even_grid(visit):
     until(page, lambda: rows() == [6])
     page.set_viewport_size({"width": 1000, "height": 800})
     until(page, lambda: rows() == [3, 3])
+
+
+def test_draws_play_and_a_dragged_range_tells_its_column_density(visit):
+    page = visit("explorer", plots=8)
+    page.get_by_role("button", name="Play").click()
+    first = until(page, lambda: layer(page, "posterior:draw0"))
+    until(page, lambda: layer(page, "posterior:draw0") != first)
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_timeout(1200)
+    seed = int(re.search(r"draw=(\d+)", page.url)[1])
+    result = State().results["posterior"]
+    np.testing.assert_allclose(layer(page, "posterior:draw2"), result.sample(3, seed)[2, 0], 1e-3)
+
+    start, end = zoom_in(page)
+    x = State().spectra.axis("Mpc/h")
+    column = np.log10(
+        result.sample(500)[:, 0, (x >= start) & (x <= end)].sum(axis=1) * 90 / 1.343e-12
+    )
+    said = page.get_by_text("In view: log N(H I)").inner_text()
+    shown = [float(number) for number in re.findall(r"\d+\.\d+", said)[:3]]
+    assert shown == pytest.approx(np.quantile(column, (0.5, 0.16, 0.84)), abs=0.03)
+    page.locator(".bk-Checkbox", has_text="Network with bands").locator("input").uncheck()
+    page.get_by_text("In view: log N(H I)").wait_for(state="hidden")
+    until(page, page.get_by_role("button", name="Play").is_disabled)

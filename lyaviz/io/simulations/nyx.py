@@ -9,7 +9,7 @@ from lyaviz.io import fitsfile
 from lyaviz.io.simulations.found import Found
 from lyaviz.io.source import Source
 
-_FIELDS = {"ODEN": "density", "T": "temperature"}
+_FIELDS = {"ODEN": "density", "T": "temperature", "VEL_Z": "velocity"}
 
 
 def read(stream: IO[bytes], source: Source) -> Found:

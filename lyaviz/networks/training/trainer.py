@@ -12,6 +12,7 @@ from tqdm import tqdm
 from lyaviz import networks
 from lyaviz._utils import files
 from lyaviz._utils.checks import Refused
+from lyaviz._utils.devices import choose_device
 from lyaviz.networks import storage
 from lyaviz.networks.base import Network, as_arrays
 from lyaviz.networks.scope import of_training
@@ -35,7 +36,9 @@ class Trainer:
         if lines is not None:
             settings = replace(settings, data=lines.fingerprint)
         self.settings = settings
-        self.network = networks.build(settings, of_training(settings, lines)).to(_device(device))
+        self.network = networks.build(settings, of_training(settings, lines)).to(
+            choose_device(device)
+        )
         self.task = resolve_name(settings.kind.task)(self.network, lines)
         self.optimizers = self._optimizers()
         self.steps_done = 0
@@ -53,10 +56,10 @@ class Trainer:
         inner -= {n for n in named if "head" in n or "gain" in n}
         matrices = [p for n, p in named.items() if n in inner]
         others = [p for n, p in named.items() if n not in inner]
-        return [
-            torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **options),
-            torch.optim.Adam(others, settings.learning_rate, (0.9, 0.99), fused=True),
-        ]
+        rest = torch.optim.Adam(others, settings.learning_rate, (0.9, 0.99), fused=True)
+        if not matrices:
+            return [rest]
+        return [torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **options), rest]
 
     def step(self) -> float:
         """Learn from one batch, and return its loss."""
@@ -126,15 +129,6 @@ class Trainer:
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
         self.history[:], self.steps_done = header["history"], header["steps_done"]
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.zeros(1, device=name).device
-    except (AssertionError, RuntimeError, ImportError):
-        raise ValueError(f"the device {name!r} is not available to this build of torch") from None
 
 
 def train(

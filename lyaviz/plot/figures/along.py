@@ -10,8 +10,10 @@ from lyaviz._utils.checks import Array
 from lyaviz.plot.chart import Chart, Layer, Limits, band, line, padded, rule, shading
 from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
+from lyaviz.records.distribution import Sampler
 
 UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å", "z": "redshift"}
+DRAWS = 3
 SATURATED_FLUX = np.exp(-physics.HIGH_TAU)
 _AXES = {
     "Mpc/h": "distance (h⁻¹ Mpc)",
@@ -40,10 +42,10 @@ class Sightline:
             **shared,
         }
 
-    def stack(self, log: bool = False) -> list[Chart]:
+    def stack(self, log: bool = False, draw: int | None = None) -> list[Chart]:
         """Flux, τ, and either the error or, without a truth, the residuals."""
         last = self.residuals() if self.spectra.truth is None else self.error()
-        return [self.observed(), self.tau(log), last]
+        return [self.observed(), self.tau(log, draw), last]
 
     def observed(self) -> Chart:
         layers = {"flux": line(self.x, self.flux, colour=FAINT, width=1, label="observed flux")}
@@ -57,7 +59,8 @@ class Sightline:
             room = max(room, 2.5 * float(np.median(self.spectra.noise[0][~self.mask])))
         return self._chart(layers, ylabel="flux", ylim=(-room, 1 + room), height=130)
 
-    def tau(self, log: bool = False) -> Chart:
+    def tau(self, log: bool = False, draw: int | None = None) -> Chart:
+        """With `draw`, the seed of a few joint draws to show."""
         layers = {}
         if (truth := self.spectra.truth) is not None:
             layers["truth:area"] = band(self.x, 0, truth[0], alpha=0.2)
@@ -70,6 +73,11 @@ class Sightline:
                     "label": f"{level}% band",
                 }
                 layers[f"{result.method}:{level}"] = band(self.x, low[0], high[0], **style)
+            if draw is not None and isinstance(result.distribution, Sampler):
+                for number, curve in enumerate(result.sample(DRAWS, draw)[:, 0]):
+                    label = "" if number else "possible τ"
+                    style = {"colour": colour_of(result.method), "width": 1, "label": label}
+                    layers[f"{result.method}:draw{number}"] = line(self.x, curve, **style)
         layers["high"] = rule(y=physics.HIGH_TAU, label=f"τ = {physics.HIGH_TAU:g}")
         if truth is not None:
             layers["truth"] = line(self.x, truth[0], width=2.5, label="true τ")

@@ -10,6 +10,7 @@ from lyaviz.methods import METHODS
 from lyaviz.physics import scenarios
 from lyaviz.plot.figures.statistics import grid_map
 from lyaviz.plot.style import name_of
+from lyaviz.records.distribution import Sampler
 from lyaviz.ui.explorer.corrections import correction_controls
 from lyaviz.ui.explorer.files import Files
 from lyaviz.ui.explorer.panels import View
@@ -24,6 +25,7 @@ SNR_RUNGS = (
     5.5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100,
 )
 # fmt: on
+_FRAME_MS = 500
 _BOX_STYLE = "input + * { margin-left: 3px; } :disabled + * { opacity: 0.5; }"
 
 
@@ -174,6 +176,38 @@ class MethodControls(View):
         self.reasons.object = " ".join(lines)
 
 
+class DrawControls(View):
+    """Show joint draws, and play through them. They need a method that has them."""
+
+    def build(self) -> pn.Row:
+        self._timer: Any = None
+        self.play = pn.widgets.Toggle(label="Play", **helped("Keep drawing new possible curves."))
+        self.play.param.watch(self._toggle, "value")
+        self.shown = control(pn.widgets.Toggle, self.state.param.draws, label="Possible τ")
+        self.state.param.watch(self._refresh, "changed", precedence=2)
+        self._refresh()
+        return pn.Row(self.shown, self.play, sizing_mode="stretch_width")
+
+    def _refresh(self, *_: Any) -> None:
+        results = attempt(lambda: self.state.results)
+        spreads = (
+            [] if isinstance(results, Exception) else [r.distribution for r in results.values()]
+        )
+        able = any(isinstance(spread, Sampler) for spread in spreads)
+        self.shown.disabled = self.play.disabled = not able
+        self.play.value &= able and self.state.draws
+
+    def _toggle(self, event: Any) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = pn.state.add_periodic_callback(self._next, _FRAME_MS) if event.new else None
+        if event.new:
+            self._next()
+
+    def _next(self) -> None:
+        self.state.param.update(draws=True, draw=self.state.draw + 1)
+
+
 class Controls(View):
     """Adjust the observation, and choose the methods."""
 
@@ -192,7 +226,8 @@ class Controls(View):
         self._suited: Any = None
         state.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
-        return card(self._heading, *self._rows.values(), self._corrections, self.methods, basis=270)
+        rows = *self._rows.values(), self._corrections, self.methods, DrawControls(state)
+        return card(self._heading, *rows, basis=270)
 
     def _refresh(self, *_: Any) -> None:
         state = self.state

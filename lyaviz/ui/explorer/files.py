@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lyaviz._utils.checks import Refused
+from lyaviz.methods import METHODS
 from lyaviz.ui.data import workspace
 from lyaviz.ui.data.workspace import Item
 from lyaviz.ui.explorer import links
@@ -139,8 +140,10 @@ class Files:
         for item in fresh:
             if item.network:
                 state.use(item.network)
-                served = item.network.settings.serves
-                state.methods = list(dict.fromkeys([*state.methods, served]))
+                served = [
+                    m.name for m in METHODS.values() if m.network == item.network.settings.serves
+                ]
+                state.methods = list(dict.fromkeys([*state.methods, *served[:1]]))
         self._follow_link(items)
         return self._refresh()
 

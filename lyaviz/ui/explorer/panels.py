@@ -11,11 +11,12 @@ from lyaviz.plot.chart import Chart
 from lyaviz.plot.figures.along import Sightline
 from lyaviz.ui.data.analysis import Analysis
 from lyaviz.ui.explorer import score_table
+from lyaviz.ui.explorer.column import column_in_words
 from lyaviz.ui.explorer.files import advice
 from lyaviz.ui.explorer.state import State
 from lyaviz.ui.explorer.topics import TOPICS, Content, Question
 from lyaviz.ui.kit.background import Latest, attempt, urgent
-from lyaviz.ui.kit.chart_pane import ChartPane
+from lyaviz.ui.kit.chart_pane import ChartPane, parse_zoom
 from lyaviz.ui.kit.hooks import Markup
 from lyaviz.ui.kit.layout import CELL, Fading, Tiles, column, flow, note, stretched
 
@@ -40,14 +41,14 @@ class View(pn.viewable.Viewer):
 
 
 def question_of(state: State) -> Question:
-    display = state.log_tau, state.unit, state.pixel
+    display = state.log_tau, state.unit, state.pixel, state.draw if state.draws else None
     return Question(state.workbench, state.setup, state.chosen, *display)
 
 
 def sightline_charts(analysis: Analysis, question: Question) -> list[Chart]:
     results = list(analysis.results(question.methods).values())
     sightline = Sightline(analysis.spectra, results, question.unit, subject=analysis.setup.subject)
-    return sightline.stack(question.log_tau)
+    return sightline.stack(question.log_tau, question.draw)
 
 
 class SightlinePanel(View):
@@ -56,9 +57,12 @@ class SightlinePanel(View):
     def build(self) -> pn.Column:
         self.pane = ChartPane(on_tap=self._pick_pixel).share_zoom(self.state)
         self._problem, self.refusals = note(kind="error"), note()
-        self.figure = column(self._problem, self.pane)
+        self.in_view = note()
+        self.figure = column(self._problem, self.pane, self.in_view)
         self.state.param.watch(self._redraw, "changed")
+        self.state.param.watch(self._measure, ["changed", "zoom"], precedence=1)
         self._redraw()
+        self._measure()
         return column(self.figure, self.refusals)
 
     def _redraw(self, *_: Any) -> None:
@@ -77,6 +81,14 @@ class SightlinePanel(View):
             self._problem.object = ""
             refusals = state.shown.refusals(state.chosen).values()
             self.refusals.object = " ".join(f"Not shown: {refusal}." for refusal in refusals)
+
+    def _measure(self, *_: Any) -> None:
+        """Tell the column density in the range that the visitor has dragged across."""
+        state, limits = self.state, parse_zoom(self.state.zoom).get("x")
+        words = limits and attempt(
+            lambda: column_in_words(state.shown, state.chosen, state.unit, limits)
+        )
+        self.in_view.object = words if isinstance(words, str) else ""
 
     def _pick_pixel(self, x: float, y: float) -> None:
         pixel = int(np.abs(self.state.spectra.axis(self.state.unit) - x).argmin())
@@ -103,6 +115,7 @@ class TopicPanel(View):
 
     def _ask(self, *_: Any) -> None:
         topic, question = self.topic or self.state.panel, question_of(self.state)
+        question = replace(question, draw=None)
         if topic != "influence":
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:

@@ -125,6 +125,10 @@ class Choices(param.Parameterized):
     log_tau = param.Boolean(
         False, doc="A logarithmic axis shows weak absorption as well as strong."
     )
+    draws = param.Boolean(
+        False, doc="Show a few whole curves of τ, each of which could have made this flux."
+    )
+    draw = param.Integer(0, bounds=(0, None), doc="Which of the possible curves to show.")
     panel: Any = param.Selector(
         objects={topic.label: name for name, topic in TOPICS.items()},
         doc="Which view lies under the sightline. Only that one is computed.",

@@ -35,6 +35,8 @@ class Question:
     log_tau: bool
     unit: str
     pixel: int
+    draw: int | None = None
+    """The seed of the joint draws to show, if any."""
 
     def measure(self, how: Callable[..., Any], *more: Any) -> dict[str, Any]:
         return self.bench.measure(how, self.setup.sample, self.methods, *more)

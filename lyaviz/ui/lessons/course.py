@@ -17,8 +17,9 @@ from lyaviz.ui.lessons.lesson import Lesson
 from lyaviz.ui.lessons.oracle import Oracle
 from lyaviz.ui.lessons.saturation import Saturation
 from lyaviz.ui.lessons.smoothing import Smoothing
+from lyaviz.ui.lessons.sums import Sums
 
-LESSONS = (GasToForest, Saturation, Smoothing, Learning, Oracle, Bands, Distributions)
+LESSONS = (GasToForest, Saturation, Smoothing, Learning, Oracle, Bands, Distributions, Sums)
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
 .bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0;

@@ -8,8 +8,8 @@ RANGES = "[view.model.x_range.start, view.model.y_range.end]"
 
 
 def test_every_lesson_answers_the_keyboard_and_fits_every_screen(visit):
-    page = visit("lessons?lesson=9", theme="dark", plots=4)
-    page.get_by_text("lesson = 9 is not valid").wait_for()
+    page = visit("lessons?lesson=99", theme="dark", plots=4)
+    page.get_by_text("lesson = 99 is not valid").wait_for()
     for number, lesson in reversed(list(enumerate(LESSONS, 1))):
         page.get_by_role("button", name=f"{number} {lesson.short}").press("Enter")
         page.get_by_role("heading", name=lesson.title).wait_for()
