@@ -81,6 +81,19 @@ def mocks_and_scores() -> Iterator[Timing]:
         yield Timing("score", "Python", f"1,000 sightlines, {method}", *measure(score))
 
 
+def draws_and_universe() -> Iterator[Timing]:
+    spectra = lyaviz.observe(lyaviz.simulate(100, "survey"), "survey")
+    result = lyaviz.reconstruct(spectra)
+    for count in 1, 100:
+        case = f"100 draws of {count} × 512 pixels"
+        yield Timing("sample", "Python", case, *measure(partial(result[:count].sample, 100)))
+    troughs = partial(lyaviz.troughs, spectra, result)
+    yield Timing("troughs", "Python", "100 × 512 pixels", *measure(troughs))
+    for cells in 32, 128:
+        box = partial(lyaviz.universe, cells=cells, progress=False)
+        yield Timing("universe", "Python", f"{cells}³ cells", *measure(box, 1))
+
+
 def training() -> Iterator[Timing]:
     network, windows = networks.build(Settings()), torch.rand(10_000, 512)
     optimizer = torch.optim.Adam(network.parameters())
@@ -116,5 +129,5 @@ def commands() -> Iterator[Timing]:
 
 
 def speed() -> Iterator[Timing]:
-    for part in (methods, mocks_and_scores, training, commands):
+    for part in (methods, mocks_and_scores, draws_and_universe, training, commands):
         yield from part()

@@ -88,7 +88,9 @@ class MatchedMock:
             z = float(np.clip(middle[rows].mean(), *z_range))
             drawn = self._draw(len(rows), cells, z=z).tau
             here = np.broadcast_to(like.z, like.shape)[self._rows[rows]]
-            scales = physics.scales_along(drawn[:64, ::7], np.append(here.clip(*z_range), z))
+            scales = physics.scales_along(
+                drawn[:64, ::7], np.append(here.clip(*z_range), np.float64(z))
+            )
             growth = (scales[:-1] / scales[-1]).reshape(here.shape)
             tau[rows] = drawn * growth[:, np.arange(cells) * pixels // cells]
         return tau

@@ -42,7 +42,7 @@ def test_the_summary_accounts_for_every_input(run, survey):
     Path("in/redshifts.csv").write_text("TARGETID,Z\n11,3.0\n")
     for _ in "first", "resumed":
         status, said = run("in", "-o", "in/out")
-        table = pd.read_csv("in/out/summary.csv").fillna("")
+        table = pd.read_csv("in/out/summary.csv")
         assert status == 3 and "1 from the catalogue" in said and "7 from the file" in said
         assert table.groupby("status").file.apply(sorted).to_dict() == {
             "catalogue": ["redshifts.csv"],

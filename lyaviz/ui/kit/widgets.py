@@ -133,9 +133,13 @@ def typed_box(
         complain(problem)
         return value
 
+    def show_value_in_use() -> None:
+        text = shown(getattr(owner, name))
+        box.param.update(value=text, value_input=text)
+
     _tie(box, parameter, shown, checked)
-    # Whatever was typed, the box ends up showing the value in use.
-    box.param.watch(lambda _: setattr(box, "value", shown(getattr(owner, name))), "value")
+    # Panel would send the visitor's own text back after a change that is made while it arrives.
+    box.param.watch(lambda _: pn.state.execute(show_value_in_use, schedule=True), "value")
     owner.param.watch(lambda _: complain(""), name)
     return box
 
