@@ -51,5 +51,8 @@ def write_sightlines(lines: Sightlines, path: PathLike, overwrite: bool = False)
     fields = {name: getattr(lines, name) for name in ("tau", "pixel_kms", "z", "box_mpc_h")}
     fields |= {"grid": lines.grid} if lines.grid else {}
     fields |= {_FIELD + name: values for name, values in lines.fields.items()}
-    with atomic(path, overwrite) as scratch:
-        np.savez(scratch, format_version=FORMAT_VERSION, **fields)
+    # np.savez, up to NumPy 2.1, leaves its archive open when the disk is full.
+    with atomic(path, overwrite) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, values in {"format_version": FORMAT_VERSION, **fields}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)

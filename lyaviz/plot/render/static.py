@@ -4,6 +4,9 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+from matplotlib.collections import PatchCollection
+from matplotlib.legend import Legend
+from matplotlib.legend_handler import HandlerPolyCollection
 
 from lyaviz._utils import checks
 from lyaviz.plot.chart import COLUMNS, LOG_FLOOR, Chart, Layer
@@ -19,6 +22,8 @@ def holoviews(*charts: Chart, columns: int = 1, width: int = _WIDTH) -> hv.Overl
     for backend in _BACKENDS:
         hv.renderer(backend)
     hv.Store.set_current_backend(current)
+    if PatchCollection not in Legend.get_default_handler_map():  # Matplotlib 3.10 has none.
+        Legend.update_default_handler_map({PatchCollection: HandlerPolyCollection()})
     overlays = [_overlay(chart, width // columns) for chart in charts]
     if len(overlays) == 1:
         return overlays[0]

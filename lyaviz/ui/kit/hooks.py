@@ -27,6 +27,13 @@ function repaintPlots() {
 }
 """
 
+# Panel 1.9's components call this by the name that it got in Bokeh 3.9.
+COMPONENT_SCRIPT = """
+Bokeh.require("core/view").View.prototype.children_views ??= function () {
+  return [...this.children()]
+}
+"""
+
 # Changing a style through Bokeh would lay out and repaint every plot, so this goes to the element.
 FADE = """
 const element = Bokeh.index.find_one(cb_obj)?.el, waiting = cb_obj.tags.length > 0

@@ -9,6 +9,7 @@ import param
 from panel.custom import JSComponent
 
 from lyaviz._utils.checks import Refused
+from lyaviz.ui.kit.hooks import COMPONENT_SCRIPT
 from lyaviz.ui.kit.layout import static, stretched
 
 VISITOR_LIMIT_MB = 1000
@@ -74,7 +75,7 @@ class FileList(JSComponent):
     receipt = param.Dict(doc="The answer to the last chunk: its count, and whether to go on.")
     whole_page = param.Boolean(doc="Whether a drop anywhere on the page counts.")
 
-    _esm = static("files.js")
+    _esm = COMPONENT_SCRIPT + static("files.js")
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**stretched({"stylesheets": [static("files.css")], **params}))
