@@ -70,7 +70,7 @@ def refused(path: Path) -> None:
 
 
 def single_files(folder: Path, boss: Path) -> Iterator[Timing]:
-    coadd = spectrum_files.desi(folder / "coadd.fits", [0, 1, 2, 3] * 125)
+    coadd = spectrum_files.desi(folder / "coadd.fits", range(500))
     text = folder / "echelle.csv"
     wavelength, flux, error = spectrum_files.arrays()
     fine = np.geomspace(3600, 9000, 100_000)

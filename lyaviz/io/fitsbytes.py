@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import IO, Any
 
 import numpy as np
@@ -42,7 +42,7 @@ class Hdu:
             return None
         return self.header[place + 9 : place + 80].partition("/")[0].strip(" '")
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The bytes of its data, without padding."""
         axes = [self._count(f"NAXIS{n + 1}") for n in range(min(self._count("NAXIS"), 999))]

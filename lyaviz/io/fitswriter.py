@@ -10,21 +10,39 @@ from lyaviz._utils.checks import Array
 from lyaviz.io import fitsfile
 
 UNITS = {"wavelength": "Angstrom", "resolution": "km/s"}
+_FORMS = {"bool": "L", "int32": "J", "float32": "E", "float64": "D"}
+_PIECE = 67  # characters of a string in one card
 
 
 @lru_cache(maxsize=64)
 def _blank(dtype: np.dtype) -> tuple[str, str, np.dtype]:
-    """astropy's primary header, table cards and stored row type for such a table."""
-    hdu = fits.BinTableHDU(np.empty(0, dtype))
-    hdu.header.update({f"TUNIT{hdu.columns.names.index(k) + 1}": u for k, u in UNITS.items()})
-    hdu.header.update(EXTNAME="TAU", LONGSTRN="OGIP 1.0")
-    cards = hdu.header.tostring(endcard=False, padding=False)
-    return fits.PrimaryHDU().header.tostring(), cards, hdu.columns.dtype.newbyteorder(">")
+    """The primary header, the table's cards and its stored row type."""
+    stored = np.dtype(
+        [(name, "i1" if dtype[name].kind == "b" else dtype[name]) for name in dtype.names or ()]
+    )
+    header = fits.Header({"XTENSION": "BINTABLE", "BITPIX": 8, "NAXIS": 2})
+    header.update(NAXIS1=stored.itemsize, NAXIS2=0, PCOUNT=0, GCOUNT=1, TFIELDS=len(stored))
+    for number, name in enumerate(stored.names or (), 1):
+        kind = dtype[name]
+        form = f"{kind.itemsize}A" if kind.kind == "S" else _FORMS[kind.name]
+        header.update({f"TTYPE{number}": name, f"TFORM{number}": form})
+        header.update({f"TUNIT{number}": UNITS[name]} if name in UNITS else {})
+    header.update(EXTNAME="TAU", LONGSTRN="OGIP 1.0")
+    cards = header.tostring(endcard=False, padding=False)
+    return fits.PrimaryHDU().header.tostring(), cards, stored.newbyteorder(">")
 
 
 @lru_cache(maxsize=64)
 def _card(keyword: str, value: Any) -> str:
     return fits.Card(keyword, value).image
+
+
+def _long_card(keyword: str, text: str) -> str:
+    """Printable ASCII without quotes, over as many CONTINUE cards as it takes."""
+    pieces = [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]
+    starts = [f"{keyword:8}= ", *["CONTINUE  "] * (len(pieces) - 1)]
+    ends = ["&"] * (len(pieces) - 1) + [""]
+    return "".join(f"{a}'{b}{c}'".ljust(80) for a, b, c in zip(starts, pieces, ends, strict=True))
 
 
 def table_bytes(columns: dict[str, Array], header: dict[str, Any]) -> bytes:
@@ -33,6 +51,8 @@ def table_bytes(columns: dict[str, Array], header: dict[str, Any]) -> bytes:
     for name, values in columns.items():
         rows[name] = np.where(values, ord("T"), ord("F")) if values.dtype == bool else values
     cards = cards[:320] + _card("NAXIS2", len(rows)) + cards[400:]
-    cards += "".join(_card(*item) for item in header.items()) + "END".ljust(80)
+    for keyword, value in header.items():
+        cards += (_long_card if keyword == "PROVENAN" else _card)(keyword, value)
+    cards += "END".ljust(80)
     head = (primary + cards + " " * (-len(cards) % fitsfile.BLOCK)).encode("ascii")
     return head + rows.tobytes() + bytes(-rows.nbytes % fitsfile.BLOCK)

@@ -56,13 +56,18 @@ def checked(raw: Raw, z_qso: float, forest: slice, resolution_kms: float | None)
     return raw.relabelled(noise=raw.noise * factor, notes=notes)
 
 
+def _middle(values: Array) -> float:
+    """A median, in a fifth of `np.median`'s time."""
+    return np.partition(values, len(values) // 2)[len(values) // 2]
+
+
 class _Stretch:
     """The good pixels in some rows of a spectrum."""
 
     def __init__(self, raw: Raw, rows: slice) -> None:
         good = (raw.noise[rows] > 0) & (raw.noise[rows] < np.inf)
         if good.any():  # A huge error marks a bad pixel, and would hide its neighbours' scatter.
-            good &= raw.noise[rows] < 4 * np.median(raw.noise[rows][good])
+            good &= raw.noise[rows] < 4 * _middle(raw.noise[rows][good])
         self.raw, self.rows = raw, rows
         self.flux, self.variance = raw.flux[rows][good], raw.noise[rows][good] ** 2
 
@@ -79,7 +84,7 @@ class _Stretch:
         taps = np.repeat(_TAPS, lag)
         power = np.convolve(self.flux, taps, "valid") ** 2
         power /= np.convolve(self.variance, taps**2, "valid")
-        level = np.partition(power, len(power) // 2)[len(power) // 2] / 0.455  # χ²'s median
+        level = _middle(power) / 0.455  # χ²'s median
         return float(np.minimum(power, 5 * level).mean() / 0.9555)  # and its mean, cut at 5
 
 
