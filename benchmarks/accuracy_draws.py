@@ -42,7 +42,7 @@ def in_troughs(spectra, result):
         wavelength = spectra.axis("Angstrom", trough.sightline)
         after, before = wavelength >= trough.blue, wavelength <= trough.red
         inside = after & before if trough.blue < trough.red else after | before
-        truths.append(log_column(spectra.truth[trough.sightline, inside], spectra.pixel_kms))
+        truths.append(log_column(spectra.truth[trough.sightline, inside].sum(), spectra.pixel_kms))
     return np.array(truths), table.log_n_low, table.log_n_high
 
 

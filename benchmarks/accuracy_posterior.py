@@ -1,4 +1,4 @@
-"""Whether `posterior` is calibrated on mocks, and holds on hydrodynamic gas and a real spectrum."""
+"""Whether `posterior` is calibrated on mocks, and holds on a real spectrum."""
 
 from dataclasses import replace
 
@@ -8,12 +8,12 @@ from scipy.ndimage import binary_dilation, maximum_filter1d
 
 import lyaviz
 from benchmarks.harness import DATA, print_table
-from lyaviz import metrics, mocks, physics
+from lyaviz import metrics, physics
 from lyaviz._utils import grid
 from lyaviz.physics import eboss
 from lyaviz.physics.scenarios import SCENARIOS
 
-SCENARIO_SNRS = {"paper-tables": (1, 5, 50), "paper-text": (1, 5, 50), "survey": (0.3, 3, 100)}
+SCENARIO_SNRS = {"paper-tables": (1, 5, 50), "paper-text": (1, 5, 50), "survey": (0.3, 3, 200)}
 
 
 def inside(result, truth):
@@ -24,7 +24,7 @@ def mock_cases(scenario):
     if scenario != "survey":
         lines = lyaviz.simulate(128**2, scenario, seed=1)[::16]
         return [(lines, {})]
-    instruments = {2.2: (60, 50), 3.0: (69, 70), 3.6: (42, 36), 4.4: (69, 100)}
+    instruments = {2.2: (60, 50), 3.0: (69, 70), 3.6: (42, 36), 4.4: (69, 100), 5.3: (20, 12)}
     return [
         (lyaviz.simulate(500, "survey", 1, z), {"pixel_kms": pixel, "resolution_kms": spread})
         for z, (pixel, spread) in instruments.items()
@@ -36,7 +36,8 @@ def quartered(spectra):
     pixels = spectra.shape[1] // 4
     cut = {
         name: getattr(spectra, name)[:, : 4 * pixels].reshape(-1, pixels)
-        for name in ("flux", "noise", "truth", "mask")
+        for name in ("flux", "noise", "truth", "mask", "continuum_error")
+        if getattr(spectra, name) is not None
     }
     cut["mask"] = cut["mask"] | (np.arange(pixels) // 6 == 10)
     keep = cut["mask"].mean(axis=1) < 0.5
@@ -66,31 +67,12 @@ def coverage(scenario, weights=None):
 
 
 def high_resolution():
-    """9 km/s pixels with almost no line spread or noise, which have to be brought into range."""
-    lines = lyaviz.simulate(500, "survey", 1)
-    for sigma in (12, 24):
-        spectra = lyaviz.observe(lines, "survey", 300, sigma, pixel_kms=9, resolution_kms=3)
+    """Echelle pixels, with almost no line spread."""
+    lines = lyaviz.simulate(200, "survey", 1)
+    for snr in 20, 200:
+        spectra = lyaviz.observe(lines, "survey", snr, pixel_kms=10, resolution_kms=3)
         covered = inside(lyaviz.reconstruct(spectra), spectra.truth).mean(axis=(1, 2))
-        yield "survey", f"9 km/s wide, S/N 300, σ = {sigma}", *(f"{c:.1%}" for c in covered)
-
-
-def nyx(weights=None):
-    """BOSS pixels and line spread, σ = 3, uniform noise, 20 noise draws of the ten sightlines."""
-    stored = lyaviz.read_sightlines(DATA / "hydro" / "rand_skewers_z45_ovt_tau.fits")
-    for z in (4.5, 3.0, 2.2):
-        lines = replace(mocks.rescale(stored, physics.mean_flux(z)), z=z)[np.arange(200) % 10]
-        clean = lyaviz.observe(lines, "survey", sigma=3, gaps=False, continuum_error=0)
-        for noise in (0.06, 0.12, 0.25):
-            draw = np.random.default_rng(0).standard_normal(clean.shape)
-            spectra = replace(clean, flux=clean.clean_flux + noise * draw, noise=noise)
-            results = lyaviz.methods.reconstruct_many(
-                spectra, ("posterior", "smoothed-log"), weights=weights
-            )
-            ours, theirs = (
-                row for _, row in lyaviz.score(results.values(), clean.truth).iterrows()
-            )
-            gain = theirs.mae_log / ours.mae_log
-            yield z, noise, f"{ours.coverage_68:.1%}", f"{ours.coverage_95:.1%}", f"{gain:.2f}×"
+        yield "survey", f"10 km/s wide, S/N {snr}, σ = 3", *(f"{c:.1%}" for c in covered)
 
 
 def q1422(weights=None):
@@ -141,5 +123,4 @@ def accuracy():
     header = ("z", "Mean flux against Becker et al.", "Power ÷ eBOSS", "eBOSS error at the worst k")
     print_table(header, survey_mock())
     if DATA.is_dir():
-        print_table(("z", "Noise", "68% band", "95% band", "Gain over smoothed-log"), nyx())
         print_table(("S/N", "RMS error of denoised flux", "Best Gaussian smoothing"), q1422())

@@ -3,6 +3,7 @@ from . import cherenkov as cherenkov
 from . import distribution as distribution
 from . import evaluation as evaluation
 from . import io as io
+from . import maps as maps
 from . import methods as methods
 from . import metrics as metrics
 from . import mocks as mocks
@@ -16,12 +17,14 @@ from ._utils.checks import Refused as Refused
 from .analysis.distribution import tau_distribution as tau_distribution
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.scores import score as score
+from .analysis.tau_eff import tau_eff as tau_eff
 from .analysis.troughs import troughs as troughs
 from .io import read_reconstruction as read_reconstruction
 from .io import read_sightlines as read_sightlines
 from .io import read_spectra as read_spectra
 from .io import write_reconstruction as write_reconstruction
 from .io import write_sightlines as write_sightlines
+from .maps import tomography as tomography
 from .methods import reconstruct as reconstruct
 from .mocks import observe as observe
 from .mocks import simulate as simulate

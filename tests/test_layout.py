@@ -42,7 +42,7 @@ def test_every_name_in_a_stub_loads(package):
     ("code", "absent"),
     [
         ("lyaviz.distribution.ForestProblem, lyaviz.networks.Settings()", "torch panel"),
-        ("lyaviz.io.prepare(lyaviz.mocks.quasar.simulate_quasar().raw)", "torch pandas"),
+        ("lyaviz.io.prepare(lyaviz.mocks.quasar.simulate_quasar().raw)", "pandas panel"),
         ("[lyaviz.ui.Lessons(n).__panel__() for n in (1, 2, 3)]", "torch lyaviz.networks.training"),
         ("lyaviz.ui.Explorer().__panel__()", "lyaviz.networks.training astropy"),
     ],

@@ -34,9 +34,12 @@ def finite_median(values: Array) -> Array:
 @lru_cache(maxsize=8)
 def overlap(cells: int, pixels: int) -> sparse.csr_array:
     """The (pixels, cells) matrix that averages cells into pixels over the same length."""
-    edges = np.union1d(np.arange(cells + 1) * pixels, np.arange(pixels + 1) * cells)
+    bounds = np.arange(pixels + 1) * cells
+    edges = np.sort(np.concatenate([np.arange(1, cells) * pixels, bounds]), kind="stable")
     share = (np.diff(edges) / cells).astype(np.float32)
-    return sparse.csr_array((share, (edges[:-1] // cells, edges[:-1] // pixels)), (pixels, cells))
+    return sparse.csr_array(
+        (share, edges[:-1] // pixels, edges.searchsorted(bounds)), (pixels, cells)
+    )
 
 
 def rebin(values: Array, pixels: int) -> Array:

@@ -58,11 +58,12 @@ def compare(cases: Iterable[Case]) -> pd.DataFrame:
     """Each method at its defaults, beside the starting shape and the naive histogram.
 
     `distance` is the earth mover's distance to the truth, in bins, and `spread` its standard
-    deviation over the cases. `errors` is the error bar over the estimate's actual scatter: the
-    median over well-filled bins, with its `lowest` and `highest`.
+    deviation over the cases. `errors` is the quoted scatter over the actual one: the median over
+    well-filled bins, with its `lowest` and `highest`. `covered` is the share of truths within 1σ.
     """
     estimates: dict[str, list[Array]] = {name: [] for name in ("start", "naive", *METHODS)}
     errors: dict[str, list[Array]] = {name: [] for name in METHODS}
+    covered: dict[str, list[Array]] = {name: [] for name in METHODS}
     seconds, truths = dict.fromkeys(METHODS, 0.0), []
     for problem, truth in cases:
         truths.append(truth)
@@ -73,7 +74,8 @@ def compare(cases: Iterable[Case]) -> pd.DataFrame:
             result = problem.unfold(name)
             seconds[name] += time.process_time() - start
             estimates[name].append(result.estimate)
-            errors[name].append(result.errors)
+            errors[name].append(result.scatter)
+            covered[name].append(np.abs(result.estimate - truth) <= result.errors)
     if len(truths) < 3:
         raise ValueError(f"a comparison needs at least 3 draws, not {len(truths)}")
 
@@ -89,6 +91,7 @@ def compare(cases: Iterable[Case]) -> pd.DataFrame:
                 "errors": np.median(ratios),
                 "lowest": ratios.min(),
                 "highest": ratios.max(),
+                "covered": np.mean(covered[name]),
                 "seconds": seconds[name] / len(truths),
             }
     return pd.DataFrame(rows).T
@@ -98,8 +101,8 @@ def markdown(results: dict[str, pd.DataFrame]) -> str:
     """Tables from `compare`, by the name of their data, as one Markdown table."""
     names = {"start": "training prior", "naive": "naive histogram"}
     lines = [
-        "| Data | Method | Distance to the truth (bins) | Error bar ÷ scatter | CPU seconds |",
-        "|---|---|---|---|---|",
+        "| Data | Method | Distance (bins) | Quoted ÷ actual scatter | Within 1σ | CPU seconds |",
+        "|---|---|---|---|---|---|",
     ]
     for data, table in results.items():
         for number, (name, row) in enumerate(table.iterrows()):
@@ -108,6 +111,7 @@ def markdown(results: dict[str, pd.DataFrame]) -> str:
                 names.get(name, name.upper()),
                 f"{row.distance:.3f} ± {row.spread:.3f}",
                 f"{row.errors:.2f} ({row.lowest:.2f}–{row.highest:.2f})" if name in METHODS else "",
+                f"{row.covered:.0%}" if name in METHODS else "",
                 f"{row.seconds:.2f}" if name in METHODS else "",
             ]
             lines.append(f"| {' | '.join(cells)} |")

@@ -3,10 +3,13 @@
 Estimates shrink towards typical values, so their histogram misses the tails. The response that
 undoes this depends on the forest itself, because a pixel's estimate draws on its neighbours. It
 therefore comes from a mock that is matched to the data. Pixels are correlated too, so the errors
-come from resampling whole sightlines, of the data and of the mock.
+come from resampling whole sightlines, of the data and of the mock. To them is added how far the
+unfolding misses mocks with other priors, or with a continuum that is wrong throughout.
 """
 
+from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,10 +33,19 @@ from lyaviz.physics import scenarios
 from lyaviz.records import Spectra
 from lyaviz.unfolding import METHODS, Problem, Unfolded, inputs, reweighting
 from lyaviz.unfolding.folding import Folding
+from lyaviz.unfolding.problem import Regularisation
 
 TAU_EDGES = checks.frozen(np.geomspace(0.1, 20, 17))
 MAX_BINS = 100
 _NUDGE = 1.1  # on the mock's τ, to learn how its response changes with the mean flux
+# Other forests that the data could as well come from: narrower and wider, and with other tails.
+_OTHER_PRIORS = (
+    lambda tau: tau**0.85,
+    lambda tau: tau**1.15,
+    lambda tau: tau * (1 + tau / 5) ** -0.3,
+    lambda tau: tau * (1 + tau / 5) ** 0.4,
+)
+_COMMON = 0.4  # the share of a continuum's error that all of a sample's are taken to have in common
 
 
 def tau_distribution(
@@ -95,6 +107,10 @@ class ForestProblem(Problem):
         self._independent = data.table.sum() / (2 * np.sqrt(np.pi) * self._sigma)
         self.unit = 1 / self._independent
         self._weigh(None, None)
+        # The mock has noise of its own, and may be of another forest.
+        others = np.mean([change.sum(axis=1) ** 2 for change, _ in self._changes], axis=0)
+        noise = self.counts * data.table.sum() / model.table.sum()
+        self.response_variance = noise + 2 * others * self._independent**2
 
     def _observe_mock(self, matched: MatchedMock, count: int) -> tuple[Tally, Array]:
         """(the mock's tally, the change of its shares with its mean flux)."""
@@ -105,11 +121,59 @@ class ForestProblem(Problem):
         nudged = counted(matched.observe(self.scale * _NUDGE, count // 8), pool=0)
         slope = (nudged.shares() - few.shares()) / (nudged.mean_flux() - few.mean_flux())
 
+        self._changes = [
+            (other.shares() - few.shares(), other.mean_flux() - few.mean_flux())
+            for other in map(partial(counted, pool=0), self._variants(matched, count // 8))
+        ]
+
         # A bin that the mock never reached gets a trace, so that the data can still fill it.
         bounds = np.log(self.edges.clip(*np.exp(LEVELS[[0, -1]])))
         centres = level_of((bounds[1:] + bounds[:-1]) / 2)
         model.table[0, centres, np.arange(1, len(self.edges))] += 0.5
         return model, slope
+
+    def _variants(self, matched: MatchedMock, count: int) -> Iterator[Iterator[Spectra]]:
+        """Part of the mock again: with each other prior, and with its continuum too low."""
+        flux = np.mean(
+            np.hstack([piece.flux[~piece.mask] for piece in matched.observe(self.scale, count)])
+        )
+        for change in _OTHER_PRIORS:
+            other = matched.reshaped(count, lambda tau, change=change: change(tau * self.scale))
+            yield other.observe(other.scale_for(min(max(flux, 0.01), 0.99)))
+        if spectrograph := scenarios.get(self._spectra.scenario).instrument:
+            error = self._spectra.continuum_error
+            error = (
+                spectrograph.continuum_error if error is None else error[~self._spectra.mask].mean()
+            )
+            for factor in np.exp(_COMMON * error * np.array([-1, 1])):
+                yield (
+                    replace(piece, flux=piece.flux * factor)
+                    for piece in matched.observe(self.scale, count)
+                )
+
+    def _systematic(self, result: Unfolded, settings: Regularisation) -> Array:
+        """How far each variant of the mock is missed, when it is unfolded as the data are."""
+        settings, joint = (
+            Regularisation(result.iterations, result.n_df, settings.step),
+            self._model.shares(),
+        )
+
+        def missed(change: Array, mean_flux: float) -> Array:
+            other, truth = copy(self), np.maximum(joint + change, 0)
+            other._respond(joint, mean_flux)
+            other.counts = truth.sum(axis=1) * self._independent
+            try:
+                return (
+                    other._solve(result.method, settings).estimate
+                    - truth.sum(axis=0) * self._independent
+                )
+            except Refused:  # A variant may not support quite the same n_df.
+                return (
+                    other._solve("ibu", settings).estimate - truth.sum(axis=0) * self._independent
+                )
+
+        misses = np.array([missed(*change) for change in self._changes])
+        return misses.T @ misses / 2  # They come in opposite pairs.
 
     def _merge_levels(self, data: Tally, model: Tally, slope: Array) -> None:
         """Gather the estimates' fine levels into the observed bins, and drop empty true bins."""
@@ -117,6 +181,7 @@ class ForestProblem(Problem):
         merge = cells_of(model.table.sum(axis=(0, 2)), max(48, 3 * len(self.edges)))
         self._data = data.merged(merge, [0])
         self._model = model.merged(merge, self.kept)
+        self._changes = [(merge @ change[:, self.kept], flux) for change, flux in self._changes]
         self._slope = merge @ slope[:, self.kept]
         confidences = merge @ model.confidences[:, self.kept] + 1e-9
         self._confidences = confidences / confidences.sum(axis=1, keepdims=True)
@@ -129,12 +194,15 @@ class ForestProblem(Problem):
 
     def _weigh(self, data: Array | None, model: Array | None) -> None:
         """Set the counts and the response, from groups of sightlines with these weights."""
-        joint = self._model.shares(model)
         mismatch = self._data.mean_flux(data) - self._model.mean_flux(model)
+        self._respond(self._model.shares(model), mismatch)
+        self.counts = self._data.shares(data)[:, 0] * self._independent
+
+    def _respond(self, joint: Array, mismatch: float) -> None:
+        """Set the response, from the mock's shares and the mean flux that it lacks."""
         joint = np.maximum(joint + mismatch * self._slope, joint / 4)
         self.prior = joint.sum(axis=0)
         self.response = joint / self.prior
-        self.counts = self._data.shares(data)[:, 0] * self._independent
 
     def _replica(self, rng: np.random.Generator) -> Problem:
         """A Bayesian bootstrap, widened so that its variance is unbiased for few groups."""

@@ -1,62 +1,35 @@
 """Absorption troughs, each with its column density of neutral hydrogen."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from scipy.signal import find_peaks
 
 from lyaviz import physics
-from lyaviz._utils import checks
+from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array
 from lyaviz.records import Reconstruction, Spectra
-from lyaviz.records.distribution import Sampler
+from lyaviz.records.coupling import Coupled
 
-_DRAWS = 200
+if TYPE_CHECKING:
+    import pandas as pd
+
+SATURATED = 3.0  # Past this τ, the flux no longer changes.
 _DIP = np.log(1.5)  # Two peaks are two troughs if τ falls by this much between them.
-_SATURATED = 3.0  # Past this τ, the flux no longer changes.
-_COLUMNS = {
-    "sightline": "int64",
-    "id": "string",
-    **dict.fromkeys(["wavelength", "z", "blue", "red", "width_kms", "tau_peak"], "float64"),
-    **dict.fromkeys(["log_n", "log_n_low", "log_n_high"], "float64"),
-    "lower_limit": "bool",
-    "masked": "float64",
-}
+_LONGEST = 2048  # pixels; a longer trough gets no interval
 
 
-def log_column(tau: Array, pixel_kms: float) -> Array:
-    """log₁₀ of the H I per cm² that gives this τ, summed along the last axis."""
-    total = tau.sum(axis=-1, dtype=float) * pixel_kms / physics.LYA_CROSS_SECTION
-    return np.log10(np.maximum(total, 1))
+def log_column(total_tau: Array, pixel_kms: float) -> Array:
+    """log₁₀ of the H I per cm² whose τ, summed over pixels, is `total_tau`."""
+    return np.log10(np.maximum(total_tau * (pixel_kms / physics.LYA_CROSS_SECTION), 1))
 
 
-class ColumnDensity:
-    """The column density in any pixels of one sightline, from one set of its draws."""
-
-    def __init__(self, spectra: Spectra, result: Reconstruction, line: int, seed: int = 0) -> None:
-        self._tau, self._pixel_kms = result.tau[line], spectra.pixel_kms
-        self._flux = np.exp(-self._tau) if result.flux is None else result.flux[line]
-        drawable = isinstance(result.distribution, Sampler)
-        self._draws = result[line].sample(_DRAWS, seed)[:, 0] if drawable else None
-
-    def of(self, pixels: Array) -> dict[str, Any]:
-        """The median of log₁₀ N and its 68% interval, which is NaN for a method without draws."""
-        low, median, high = np.nan, log_column(self._tau[pixels], self._pixel_kms), np.nan
-        if self._draws is not None:
-            sums = log_column(self._draws[:, pixels], self._pixel_kms)
-            low, median, high = np.quantile(sums, (0.16, 0.5, 0.84))
-        black = self._tau[pixels].max() > _SATURATED or self._flux[pixels].min() < np.exp(
-            -_SATURATED
-        )
-        return {"log_n": median, "log_n_low": low, "log_n_high": high, "lower_limit": bool(black)}
+def is_saturated(result: Reconstruction) -> Array:
+    black = result.flux is not None and result.flux < np.exp(-SATURATED)
+    return (result.tau > SATURATED) | black
 
 
-def troughs(
-    spectra: Spectra, result: Reconstruction, least_tau: float = 1.0, seed: int = 0
-) -> pd.DataFrame:
+def troughs(spectra: Spectra, result: Reconstruction, least_tau: float = 1.0) -> "pd.DataFrame":
     """A row for each peak of `result.tau` above `least_tau`, unless its pixel is masked.
 
     A trough runs from `blue` to `red`, in Å: to the dip before the next one, or until τ falls to a
@@ -65,52 +38,87 @@ def troughs(
     Where `lower_limit` is true the core is saturated, and only the prior bounds it from above.
     `masked` is its share of masked pixels.
     """
+    import pandas as pd
+
+    table = pd.DataFrame(trough_columns(spectra, result, least_tau))
+    ids = np.array(spectra.ids or range(len(spectra)))
+    table.insert(1, "id", pd.array(ids[table.sightline], "string"))
+    return table
+
+
+def trough_columns(
+    spectra: Spectra, result: Reconstruction, least_tau: float = 1.0
+) -> dict[str, Array]:
+    """The same, as arrays and without the ids."""
     if spectra.shape != result.shape:
         raise ValueError(f"a result of shape {result.shape} is not of spectra of {spectra.shape}")
-    least, seed = checks.number("least_tau", least_tau), checks.whole("seed", seed, 0)
-    rows = [row for n in range(len(spectra)) for row in _along(spectra, result, n, least, seed)]
-    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+    line, peak, first, length = _extents(spectra, result.tau, checks.number("least_tau", least_tau))
+    wavelength, size = spectra.wavelength, spectra.shape[1]
+    if wavelength is None:
+        wavelength = np.array([spectra.axis("Angstrom", row) for row in range(len(spectra))])
+    height, saturated = result.tau[line, peak], is_saturated(result)
 
-
-def _along(
-    spectra: Spectra, result: Reconstruction, line: int, least: float, seed: int
-) -> list[dict[str, Any]]:
-    mask, wavelength = spectra.mask[line], spectra.axis("Angstrom", line)
-    good = np.flatnonzero(~mask)
-    order = np.arange(good[0], good[-1] + 1)
-    if spectra.periodic:  # Start where no trough is cut in two.
-        order = np.roll(np.arange(len(mask)), -result.tau[line].argmin())
-    tau, column, rows = result.tau[line, order], ColumnDensity(spectra, result, line, seed), []
-    for peak, part in _extents(tau, least):
-        if mask[order[peak]]:
-            continue
-        pixels = order[part]
-        rows.append(
-            {
-                "sightline": line,
-                "id": spectra.ids[line] if spectra.ids else str(line),
-                "wavelength": wavelength[order[peak]],
-                "z": wavelength[order[peak]] / physics.LYA - 1,
-                "blue": wavelength[pixels[0]],
-                "red": wavelength[pixels[-1]],
-                "width_kms": np.sum(tau[part] > tau[peak] / 2) * spectra.pixel_kms,
-                "tau_peak": tau[peak],
-                **column.of(pixels),
-                "masked": mask[pixels].mean(),
-            }
-        )
-    return sorted(rows, key=lambda row: row["wavelength"])
-
-
-def _extents(tau: Array, least: float) -> Iterator[tuple[int, slice]]:
-    """(its peak, its pixels) for each trough. Weaker ones still end their neighbours."""
-    peaks = find_peaks(np.log(np.maximum(tau, 1e-3)), prominence=_DIP)[0]
-    dips = [start + tau[start:stop].argmin() for start, stop in pairwise([0, *peaks, len(tau)])]
-    for peak, (start, stop) in zip(peaks, pairwise(dips), strict=True):
-        if tau[peak] >= least:
-            clear = start + np.flatnonzero(tau[start:stop] < min(tau[peak], _SATURATED) / 10)
-            first, end = (
-                clear[clear < peak].max(initial=start - 1) + 1,
-                clear[clear > peak].min(initial=stop),
+    half_width, black, masked = np.zeros((3, len(line)))
+    sums = np.full((3, len(line)), np.nan)
+    padded = 2 ** np.ceil(np.log2(np.maximum(length, 8))).astype(int)
+    for longest in np.unique(padded):  # Troughs of like length are measured together.
+        alike = np.flatnonzero(padded == longest)
+        for rows in (alike[part] for part in grid.chunks(len(alike), longest, 2**14)):
+            inside = np.arange(longest) < length[rows, None]
+            pixels = (first[rows, None] + np.arange(longest)) % size
+            tau, dark, gaps = (
+                values[line[rows, None], pixels] * inside
+                for values in (result.tau, saturated, spectra.mask)
             )
-            yield peak, slice(first, end)
+            half_width[rows] = (tau > height[rows, None] / 2).sum(axis=1)
+            black[rows], masked[rows], sums[1, rows] = dark.any(1), gaps.sum(1), tau.sum(1)
+            if isinstance(result.distribution, Coupled) and longest <= _LONGEST:
+                sums[:, rows] = result.distribution.sums(line[rows], pixels, inside)
+    low, middle, high = log_column(sums, spectra.pixel_kms)
+    return {
+        "sightline": line,
+        "wavelength": wavelength[line, peak],
+        "z": wavelength[line, peak] / physics.LYA - 1,
+        "blue": wavelength[line, first],
+        "red": wavelength[line, (first + length - 1) % size],
+        "width_kms": half_width * spectra.pixel_kms,
+        "tau_peak": height.astype(float),
+        "log_n": middle,
+        "log_n_low": low,
+        "log_n_high": high,
+        "lower_limit": black > 0,
+        "masked": masked / length,
+    }
+
+
+def _extents(spectra: Spectra, tau: Array, least: float) -> Array:
+    """Each trough's sightline, peak, first pixel and length. A weaker one still ends it."""
+    count, size = tau.shape
+    # The sightlines are searched as one curve, between walls that no peak can see over.
+    turn = tau.argmin(axis=1) if spectra.periodic else np.zeros(count, int)  # so none is cut in two
+    pixel = (np.arange(size + 1) + turn[:, None]) % size
+    curve = np.log(np.maximum(np.take_along_axis(tau, pixel, axis=1), 1e-3), dtype=float)
+    good = ~spectra.mask
+    seen = (
+        np.maximum.accumulate(good, axis=1) & np.maximum.accumulate(good[:, ::-1], axis=1)[:, ::-1]
+    )
+    curve[:, :-1][~(seen | spectra.periodic)] = curve[:, -1] = np.nan
+    curve = curve.ravel()
+    peaks = find_peaks(curve, prominence=_DIP)[0]
+    if not len(peaks):
+        return np.empty((4, 0), int)
+
+    place = np.arange(len(curve))
+    between = np.searchsorted(peaks, place, side="right")  # 0 before the first peak
+    lowest = np.fmin.reduceat(curve, np.append(0, peaks))[between]
+    ends = np.isnan(curve) | (curve == lowest)
+    clear = np.minimum(curve[peaks], np.log(SATURATED)) - np.log(10)
+    blue = ends | (curve < clear[between.clip(max=len(peaks) - 1)])
+    red = ends | (curve < clear[between - 1])
+    start = np.maximum.accumulate(np.where(blue, place, -1))[peaks] + 1
+    stop = np.minimum.accumulate(np.where(red, place, len(curve))[::-1])[::-1][peaks]
+
+    line, peak = peaks // (size + 1), pixel.ravel()[peaks]
+    found = np.array([line, peak, pixel.ravel()[start], stop - start])
+    found = found[:, (tau[line, peak] >= least) & good[line, peak]]
+    return found[:, np.lexsort(found[1::-1])]

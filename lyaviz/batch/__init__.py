@@ -4,9 +4,7 @@ Each input gets one output, written atomically, which records the checksums of i
 and the settings. A job that is run again therefore skips what it has finished, and nothing else.
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from lyaviz._utils import checks
 from lyaviz.batch import workers
@@ -30,17 +28,12 @@ def run(
             yield from process(chunk, job)
         return
     _ = job.signature  # Its checksums are cached, and travel to the workers with it.
-    with workers.start(processes, scheduler) as (submit, result, at_once):
+    with workers.start(processes, scheduler) as team:
         # Checking in the workers starts them all at once, and spares this process the network.
-        for started in [submit(job.check) for _ in range(processes)]:
-            result(started)
-        waiting: deque[Any] = deque()
-        for chunk in _chunks(tasks):
-            waiting.append(submit(process, chunk, job))
-            if len(waiting) > 4 * at_once:
-                yield from result(waiting.popleft())
-        while waiting:
-            yield from result(waiting.popleft())
+        for started in [team.submit(job.check) for _ in range(processes)]:
+            team.result(started)
+        for outcomes in workers.in_order(team, process, ((chunk, job) for chunk in _chunks(tasks))):
+            yield from outcomes
 
 
 def _chunks(tasks: Sequence[Task]) -> Iterator[list[Task]]:

@@ -21,14 +21,17 @@ class Task(NamedTuple):
 
 
 def plan(
-    inputs: Sequence[PathLike], folder: PathLike, suffix: str = ".fits", ignore: PathLike = ""
+    inputs: Sequence[PathLike],
+    folder: PathLike,
+    suffix: str = ".fits",
+    ignore: Sequence[PathLike] = (),
 ) -> list[Task]:
     """A task per file: NAME.ext goes to `folder`/NAME-tau.fits, under the same subfolders.
 
     Error files are read with their flux files, and get no task of their own. Nor does `ignore`.
     """
     folder = Path(folder).absolute()
-    sources = listing.sources(inputs, [ignore])
+    sources = listing.sources(inputs, ignore)
     stems = Counter(str(source.place / source.stem).lower() for source in sources)
     labels = Counter(source.label.lower() for source in sources)
 

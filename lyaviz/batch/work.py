@@ -13,6 +13,7 @@ import numpy as np
 from lyaviz import methods, physics
 from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import AlreadyExistsError
+from lyaviz.analysis.troughs import trough_columns
 from lyaviz.batch.tasks import Task
 from lyaviz.io import Forest, Reader, catalog, read_provenance
 from lyaviz.io.results import Saver, rows_of
@@ -38,6 +39,7 @@ class Job(Reader):
         plain = {key: getattr(self, key) for key in ("method", "sigma", "sigma_kms", "z_qso")}
         plain |= self.stated | {"z_replaces": self.z_qso and not self.many}
         files = {"weights_sha256": self.weights, "catalog_sha256": self.catalog}
+        files |= {"absorbers_sha256": self.absorber_catalog, "bal_sha256": self.bal_catalog}
         plain |= {key: path and Source(Path(path)).checksum() for key, path in files.items()}
         return {key: value for key, value in plain.items() if value not in (None, {})}
 
@@ -96,6 +98,7 @@ def process(tasks: Sequence[Task], job: Job) -> list[Outcome]:
     """A bad file becomes a failure. Only trouble with writing, such as a full disk, raises."""
     outcomes: dict[Task, Outcome] = {}
     by_pixel: defaultdict[float, list[_Ready]] = defaultdict(list)
+    samples, origins = {}, {}
     for task in tasks:
         try:
             raws = job.raws(task.source)
@@ -103,11 +106,15 @@ def process(tasks: Sequence[Task], job: Job) -> list[Outcome]:
             if task.output.exists() and not job.overwrite:
                 outcomes[task] = _finished(task, job, origin)
             else:
-                forests, skipped = job.forests(raws, job.many)
-                ready = _Ready(task, forests, describe(forests, skipped) | origin)
-                by_pixel[forests[0].pixel_kms].append(ready)
+                samples[task], origins[task] = job.sample(raws, job.many), origin
         except Refused as refusal:
             outcomes[task] = _refused(task, refusal)
+    for task, prepared in zip(samples, job.forests(list(samples.values())), strict=True):
+        if isinstance(prepared, Refused):
+            outcomes[task] = _refused(task, prepared)
+        else:
+            forests, meta = prepared[0], describe(*prepared) | origins[task]
+            by_pixel[forests[0].pixel_kms].append(_Ready(task, forests, meta))
     for group in by_pixel.values():
         outcomes |= {outcome.task: outcome for outcome in _reconstruct(group, job)}
     return [outcomes[task] for task in tasks]
@@ -158,7 +165,8 @@ def _refused(task: Task, refusal: Refused) -> Outcome:
 def _reconstruct(group: list[_Ready], job: Job) -> list[Outcome]:
     try:
         spectra = stack([forest for ready in group for forest in ready.forests], {})
-        saver = Saver(spectra, job.reconstruct(spectra))
+        result = job.reconstruct(spectra)
+        saver = Saver(spectra, result, {"TROUGHS": trough_columns(spectra, result)})
     except Refused as refusal:
         if len(group) > 1:  # Find the file that the method refuses, and serve the others.
             return [outcome for ready in group for outcome in _reconstruct([ready], job)]

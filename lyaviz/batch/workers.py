@@ -5,7 +5,8 @@ import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
@@ -21,6 +22,21 @@ class Workers(NamedTuple):
     """Waits for what `submit` returned."""
     at_once: int
     """How many chunks they work on at once."""
+
+
+def in_order(
+    team: "Workers | None", function: Callable[..., Any], calls: Iterable[Any]
+) -> Iterator[Any]:
+    """`function` of each of `calls`' arguments, by `team` or else here. Only a few wait at once."""
+    if team is None:
+        yield from (function(*call) for call in calls)
+        return
+    waiting: deque[Any] = deque()
+    for call in calls:
+        waiting.append(team.submit(function, *call))
+        if len(waiting) > 4 * team.at_once:
+            yield team.result(waiting.popleft())
+    yield from map(team.result, waiting)
 
 
 def start(processes: int, scheduler: str | None) -> AbstractContextManager[Workers]:

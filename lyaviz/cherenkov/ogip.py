@@ -3,8 +3,10 @@
 The format's memos are OGIP/92-007 (spectra) and CAL/GEN/92-002 (response and area).
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,9 @@ def read_ogip(
     response: PathLike | None = None,
 ) -> OnOff:
     """The on spectrum at `path`. The other files default to those that its header names."""
-    with _table(path, "a spectrum", "COUNTS", "RATE") as hdu:
+    with _tables(path, "a spectrum", "COUNTS", "RATE") as found:
+        hdu = next((each for each in found if not _is_background(each)), found[0])
+        holds_background = any(_is_background(each) and each is not hdu for each in found)
         channels, on, good, exposure, extent = _spectrum(hdu)
         efficiency = _value(hdu, "AREASCAL", 1)
         background, area, response = (
@@ -36,12 +40,23 @@ def read_ogip(
                 (background, area, response), ("BACKFILE", "ANCRFILE", "RESPFILE"), strict=True
             )
         )
+        background = background or (path if holds_background else None)
+        if (
+            background
+            and Path(background).exists()
+            and Path(background).samefile(path)
+            and not holds_background
+        ):
+            raise Refused(
+                "it is its own background, but has no second spectrum with HDUCLAS2 = BKG"
+            )
         if response is None:
             raise Refused("its header names no response (RESPFILE): give that file too")
 
     off, scale = np.zeros(len(on)), np.zeros(len(on))
     if background is not None:
-        with _table(background, "a spectrum", "COUNTS", "RATE") as hdu:
+        with _tables(background, "a spectrum", "COUNTS", "RATE") as found:
+            hdu = next(filter(_is_background, found), found[0])
             others, off, also_good, off_exposure, off_extent = _spectrum(hdu)
             if not np.array_equal(others, channels):
                 raise Refused("its channels are not those of the on spectrum")
@@ -50,17 +65,27 @@ def read_ogip(
     if not good.any():
         raise Refused(f"{Path(path).name}: QUALITY marks every channel as bad")
 
-    with _table(response, "a response", "MATRIX") as hdu:
-        energies, matrix = _energies(hdu), _matrix(hdu, channels)
+    with _tables(response, "a response", "MATRIX") as found:
+        # Several matrices add up. Each may have energy bins of its own, which then overlap.
+        grids, hdu = [_energies(each) for each in found], found[0]
+        energies, columns = np.unique(np.hstack(grids), axis=1, return_inverse=True)
+        matrix = np.zeros((len(channels), energies.shape[1]))
+        np.add.at(
+            matrix.T, columns.ravel(), np.hstack([_matrix(each, channels) for each in found]).T
+        )
         has_area = hdu.name == "SPECRESP MATRIX" or hdu.header.get("HDUCLAS3") == "FULL"
         if area is None and not has_area and matrix.sum(axis=0).max() < 1.01:
             raise Refused("it holds no effective area: give the area file (ANCRFILE) too")
     if area is not None:
-        with _table(area, "an effective area", "SPECRESP") as hdu:
-            found = _energies(hdu)
-            if found.shape != energies.shape or not np.allclose(found, energies, 1e-4, 0):
+        with _tables(area, "an effective area", "SPECRESP") as (hdu, *_):
+            own = _energies(hdu)
+            if not any(
+                own.shape == each.shape and np.allclose(own, each, 1e-4, 0) for each in grids
+            ):
                 raise Refused("its energy bins are not those of the response")
-            matrix *= _column(hdu, "SPECRESP", "cm2")
+            matrix *= np.interp(
+                energies.mean(axis=0), own.mean(axis=0), _column(hdu, "SPECRESP", "cm2")
+            )
     matrix *= efficiency[:, None]
     unit = "TeV" if energies.max() > 1e8 else "GeV" if energies.max() > 1e5 else "keV"
     energies = energies * units.keV.to(unit)
@@ -68,8 +93,8 @@ def read_ogip(
 
 
 @contextmanager
-def _table(path: PathLike, what: str, *columns: str) -> Iterator[Any]:
-    """The first table that has one of `columns`. Errors in the block name the file."""
+def _tables(path: PathLike, what: str, *columns: str) -> Iterator[list[Any]]:
+    """The tables that have one of `columns`. Errors in the block name the file."""
     with Source.all_of(path)[0].open() as stream:
         if not first_bytes(stream).startswith(FITS_MAGIC):
             raise Refused(f"not {what} in the OGIP format: it is not FITS")
@@ -77,15 +102,20 @@ def _table(path: PathLike, what: str, *columns: str) -> Iterator[Any]:
             found = [t for t in fitsfile.tables(hdus) if {*columns} & {*fitsfile.column_names(t)}]
             if not found:
                 raise Refused(f"not {what} in the OGIP format: it has no {columns[0]} column")
-            yield found[0]
+            yield found
+
+
+def _is_background(hdu: Any) -> bool:
+    return str(hdu.header.get("HDUCLAS2", "")).strip().upper() in ("BKG", "BACKGROUND")
 
 
 def _named(hdu: Any, keyword: str, beside: Path) -> Path | None:
     name = str(hdu.header.get(keyword, "")).strip()
     if name.lower() in ("", "none"):
         return None
-    for path in (beside.parent / name, beside.parent / Path(name).name):
-        if path.expanduser().is_file():
+    plain = re.sub(r"(\.gz)?(\[.*\])?$", "", name)  # Archives compress files after naming them.
+    for place, ending in product((plain, Path(plain).name), ("", ".gz")):
+        if (path := beside.parent / (place + ending)).is_file():
             return path
     raise Refused(f"its {keyword} is {name}, which is not beside it: give that file's path")
 

@@ -9,7 +9,6 @@ from scipy.optimize import minimize_scalar
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import Problem, inputs
 from lyaviz.unfolding.folding import Folding
-from lyaviz.unfolding.regularised import tilted
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,10 @@ class OnOff:
         density = np.clip(round(np.sqrt(max(self.excess, 0) / 100)), 2, 10)
         start, end = density * np.log10([low[first] or high[first], high[last]])
         edges = 10 ** (np.arange(np.floor(start), max(np.ceil(end), start + 2) + 1) / density)
-        return np.unique(edges.clip(low.min(), high.max()))
+        # Where the response ends at a round energy, up to rounding, no sliver may be left.
+        first, last = edges[[0, -1]].clip(low.min() or high.min(), high.max())
+        inner = edges[(edges > 1.05 * first) & (edges < last / 1.05)]
+        return np.concatenate([[first], inner if len(inner) else [np.sqrt(first * last)], [last]])
 
     def problem(self, edges: ArrayLike | None = None) -> Problem:
         """The problem whose results are the mean dN/dE in each bin, per cm², second and `unit`."""
@@ -88,5 +90,5 @@ class _FluxProblem(Problem):
         """The starting shape was fitted to the counts, so each copy fits its own."""
         copy = super()._replica(rng)
         fit = Folding(copy.response, copy.counts, copy.background)
-        copy.prior = tilted(fit, self.prior, self._places)
+        copy.prior = fit.tilted(self.prior, self._places)
         return copy

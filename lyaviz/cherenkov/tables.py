@@ -13,7 +13,7 @@ from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import PathLike
 from lyaviz.io import delimited
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
-from lyaviz.unfolding.inputs import MAX_EVENTS
+from lyaviz.unfolding.inputs import MAX_EVENTS, is_weight
 
 FACT_ENERGY = "corsika_event_header_total_energy"
 FACT_FEATURES = (
@@ -23,8 +23,9 @@ FACT_FEATURES = (
 _TARGETS = (FACT_ENERGY, "true_energy", "mc_energy", "energy_true", "energy")
 # Simulations store what really happened beside what was measured, and number their events.
 _NOT_MEASURED = re.compile(
-    r"(?i)(^|[\W_])(corsika|ceres|mc|true|truth|sim|id|index|run|event|night|label|weight|unnamed)"
-    r"([\W_]|$)"
+    r"(^|[\W_])(corsika|ceres|mc|true|truth|sim|id|idx|index|run|event|evt|night|label|weights?"
+    r"|unnamed|time_?stamp|unix|utc|gps|mjd|date|datetime|(run|event|evt|obs)(id|no|nr|num|number))"
+    r"([\W_\d]|$)|^(trigger_)?time(_(s|ns|sec))?$"
 )
 
 
@@ -58,12 +59,31 @@ def choose_columns(
         shared = [key for key in names if key in measured and key != _key(target)]
         if not set(FACT_FEATURES) - set(shared):
             shared = list(FACT_FEATURES)
-        features = [names[key] for key in shared if not _NOT_MEASURED.search(key)]
+        features = [names[key] for key in shared if not _is_bookkeeping(names[key])]
+        features = _without_counters(train, target, features)
     if not features:
         raise Refused("the observed and the training table share no measured column")
     if _key(target) in map(_key, features):
         raise Refused(f"{target} is the true value, so it cannot be a feature too")
     return target, list(features)
+
+
+def weight_columns(path: PathLike) -> list[str]:
+    with _columns(path) as stored:
+        return [name for name in stored if is_weight(name)]
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return bool(_NOT_MEASURED.search(_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))))
+
+
+def _without_counters(train: PathLike, target: str, features: list[str]) -> list[str]:
+    """A column that only rises down the table, and tells nothing of the truth, counts its rows."""
+    with _columns(train) as stored:
+        table = pd.DataFrame({name: np.asarray(stored[name][:2000]) for name in features})
+        related = table.corrwith(pd.Series(_numbers(stored, target)[:2000]).rank()).abs() > 0.3
+    rising = (table.diff() > 0)[1:].all() & (len(table) >= 50)
+    return [name for name in features if related[name] or not rising[name]]
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from typing import Any
 from lyaviz import __version__
 
 COMMANDS = {
-    "explore": "serve the explorer, the unfolding dashboard and the lessons",
+    "explore": "serve the explorer, the other dashboards and the lessons",
     "reconstruct": "recover τ with error bands from quasar spectra",
+    "map": "make a 3D map of the gas between many sightlines",
     "simulate": "write mock sightlines to a file",
     "train": "train a network on mocks or on your own sightlines",
     "evaluate": "print Deep Forest's Tables 1–3 beside our values",

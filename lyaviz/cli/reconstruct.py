@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lyaviz.cli import spectra
-from lyaviz.cli.spectra import counted
-
-SOME_FAILED = 3
+from lyaviz.cli.spectra import SOME_FAILED, counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,14 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--format", choices=("fits", "ecsv"), default="fits", help="of the files in a folder")
     add("--overwrite", action="store_true", help="replace existing results")
+    add("--plot", action="store_true", help="also draw each continuum and τ, as a PNG file")
     add("--method", default="posterior", help="posterior (default), smoothed-log or log")
     add("--weights", type=Path, metavar="FILE", help="your own network, from lyaviz train")
 
     spectra.configure(parser)
-
-    add = parser.add_argument_group("many files").add_mutually_exclusive_group().add_argument
-    add("--jobs", "-j", type=int, default=1, metavar="N", help="processes to use (default: 1)")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+    spectra.configure_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
             tqdm.write(f"lyaviz: {failure}", file=sys.stderr)
         tally.update(done=outcome.count, failed=len(outcome.failures), old=int(outcome.resumed))
         remarks.add(outcome.rows)
+        if args.plot and outcome.count:
+            _draw(outcome.task.output, redraw=not outcome.resumed, overwrite=args.overwrite)
         rows += outcome.summary(place.absolute()) if in_folder else []
     if in_folder:
         place.mkdir(parents=True, exist_ok=True)
@@ -83,6 +81,17 @@ def run(args: argparse.Namespace) -> int:
     return 1 if not tally["done"] else SOME_FAILED if tally["failed"] else 0
 
 
+def _draw(output: Path, redraw: bool, overwrite: bool) -> None:
+    """Beside a result: NAME.png, or NAME-0.png and so on if it holds several forests."""
+    import lyaviz
+
+    spectra, result = lyaviz.read_reconstruction(output)
+    for row in range(len(spectra)):
+        path = output.with_name(f"{output.stem}{f'-{row}' * (len(spectra) > 1)}.png")
+        if redraw or not path.exists():
+            lyaviz.plot.save(lyaviz.plot.continuum(spectra, result, row), path, overwrite)
+
+
 def _tasks(args: argparse.Namespace, many: bool) -> tuple[list[Any], Path]:
     """The tasks, and the file or folder that they write to."""
     from lyaviz import batch
@@ -93,7 +102,12 @@ def _tasks(args: argparse.Namespace, many: bool) -> tuple[list[Any], Path]:
     if output is None and not many:
         output = Path(batch.plan(args.inputs, ".", suffix)[0].output.name)
     output = output or Path("tau")
-    tasks = batch.plan(args.inputs, output, suffix, args.catalog or "")
+    tasks = batch.plan(
+        args.inputs,
+        output,
+        suffix,
+        [*filter(None, (args.catalog, args.absorber_catalog, args.bal_catalog))],
+    )
     if output.is_dir() or not (output.exists() or output.suffix[1:].isalpha()):
         return tasks, output
     if len(tasks) > 1:

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace the output if it exists")
     add("--scenario", choices=SCENARIOS, default="paper-tables", help="default: %(default)s")
     add("--seed", type=int, default=0, help="default: 0")
-    add("--z", type=float, help="survey: the redshift, from 2 to 4.6 (default: 3)")
+    add("--z", type=float, help="survey: the redshift, from 2 to 5.5 (default: 3)")
     add("--pixels", type=int, help="observed pixels per sightline (default: 512)")
 
 

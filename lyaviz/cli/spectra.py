@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+SOME_FAILED = 3
 _Z_SOURCES = {"user": "as given", "catalog": "from the catalogue", "file": "from the file"}
 _NAMED = 3  # files, in a note that holds for more
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: argparse.ArgumentParser, smoothing: bool = True) -> None:
     add = parser.add_argument_group("what a file may not say").add_argument
     add(
         "--z-qso",
@@ -28,7 +29,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     pair: dict[str, Any] = {"nargs": 2, "type": float, "metavar": ("FROM", "TO")}
     add("--window", default=(1040.0, 1200.0), help="in rest-frame Å (default: 1040 1200)", **pair)
     add("--mask", action="append", default=[], help="observed Å to mask; may be repeated", **pair)
-    add("--keep-absorbers", action="store_true", help="do not mask damped absorbers")
+    add("--rest-mask", action="append", default=[], help="the same in rest-frame Å", **pair)
+    add("--absorber-catalog", type=Path, metavar="FILE", help="a table of damped absorbers to mask")
+    add("--bal-catalog", type=Path, metavar="FILE", help="a table of broad absorption to mask")
+    add("--keep-absorbers", action="store_true", help="do not search for damped absorbers")
+    add("--keep-broad-absorption", action="store_true", help="nor for broad absorption")
+    add("--keep-redshift", action="store_true", help="use one that the spectrum contradicts")
+    add(
+        "--continuum",
+        choices=("whole", "red-side"),
+        help="infer it from all the flux, or from redward of Lyα, even if the file has one",
+    )
+    add("--continuum-error", type=float, metavar="X", help="its 1σ error, as a fraction")
     add("--keep-noise", action="store_true", help="do not check the errors against the scatter")
     add("--continuum-scale", type=float, default=1.0, metavar="X", help="multiply the continuum")
     add(
@@ -40,9 +52,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--pixel-kms", type=float, metavar="KMS", help="put the forest on pixels of this width")
 
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--sigma", type=float, help="the smoothing of τ, in pixels (default: 3)")
-    add("--sigma-kms", type=float, metavar="KMS", help="the smoothing of τ, in km/s")
+    if smoothing:
+        add = parser.add_mutually_exclusive_group().add_argument
+        add("--sigma", type=float, help="the smoothing of τ, in pixels (default: 3)")
+        add("--sigma-kms", type=float, metavar="KMS", help="the smoothing of τ, in km/s")
+
+
+def configure_workers(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("many files").add_mutually_exclusive_group().add_argument
+    add("--jobs", "-j", type=int, default=1, metavar="N", help="processes to use (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
 
 def configure_stated(add: Any) -> None:
@@ -81,8 +100,15 @@ def reading(args: argparse.Namespace, any_range: bool = False) -> dict[str, Any]
         continuum_tilt=args.continuum_tilt,
         pixel_kms=args.pixel_kms,
         any_range=any_range,
+        rest_masks=args.rest_mask,
+        continuum=args.continuum,
+        continuum_error=args.continuum_error,
+        find_broad_absorption=not args.keep_broad_absorption,
+        keep_redshift=args.keep_redshift,
     )
-    return {"z_qso": args.z_qso, "options": options, **stated(args)}
+    paths = {name: getattr(args, name) for name in ("absorber_catalog", "bal_catalog")}
+    catalogs = {name: path and path.absolute() for name, path in paths.items()}
+    return {"z_qso": args.z_qso, "options": options, **catalogs, **stated(args)}
 
 
 def as_given(inputs: Sequence[Path]) -> Any:

@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--device", default="auto", help="cpu, cuda, … (default: a GPU if there is one)")
     add("--quiet", action="store_true", help="show no progress bar or validation curve")
     sightlines.configure(parser, "train on these sightlines instead of a mock")
+    add("--fields", nargs="*", help="posterior: fields to estimate too (default: any density)")
     add("--mock-sightlines", type=int, metavar="N", help="the mock's size (default: 160,000)")
 
     add = parser.add_argument_group("hyperparameters").add_argument

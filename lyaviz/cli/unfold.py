@@ -68,6 +68,12 @@ def _shared_options(command: argparse.ArgumentParser) -> None:
     add("--iterations", type=int, help="IBU and DSEA (default: until the estimate settles)")
     add("--n-df", type=float, help="RUN's degrees of freedom (default: as the counts allow)")
     add("--step", default="search", help="DSEA: search (default), 1/k, 1/sqrt(k) or a constant")
+    add(
+        "--check-fit",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="refuse data that no distribution explains (default)",
+    )
     add("--seed", type=int, default=0, help="default: 0")
     add("-o", "--output", type=Path, help="save estimates and covariances (.ecsv)")
     add("--overwrite", action="store_true", help="replace the output if it exists")
@@ -91,7 +97,12 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         storage.check_output(args.output, args.overwrite)
     problem, quantity, truth = args.build(args, _edges(args))
-    settings = {"iterations": args.iterations, "n_df": args.n_df, "step": step}
+    settings = {
+        "iterations": args.iterations,
+        "n_df": args.n_df,
+        "step": step,
+        "check_fit": args.check_fit,
+    }
     results = [problem.unfold(name, **settings) for name in methods]
 
     table = pd.DataFrame({"from": problem.edges[:-1], "to": problem.edges[1:]})
@@ -99,12 +110,14 @@ def run(args: argparse.Namespace) -> None:
         table["truth"] = truth
     for result in results:
         table[result.method] = [
-            "unconstrained" if lost else f"{value:.4g} ± {float(f'{error:.2g}'):g}"
-            for value, error, lost in zip(
-                result.estimate, result.errors, result.unconstrained, strict=True
-            )
+            "unconstrained"
+            if row.unconstrained
+            else f"{row.estimate:.4g} ± {float(f'{row.error:.2g}'):g}{'*' * row.prior_limited}"
+            for row in result.table().itertuples()
         ]
     print(quantity, table.to_string(index=False, float_format="{:.4g}".format), "", sep="\n")
+    if any((each.prior_limited & ~each.unconstrained).any() for each in results):
+        print("* Its error holds only if the truth is no rougher than the data show.")
     for result in results:
         far = "" if truth is None else f"; {emd(result.estimate, truth):.3f} bins from the truth"
         print(f"{result.method}: {result.describe()}{far}")
@@ -140,27 +153,38 @@ def _telescope(args: argparse.Namespace, edges: Any) -> _Source:
 
 
 def _events(args: argparse.Namespace, edges: Any) -> _Source:
-    from lyaviz.cherenkov import choose_columns, read_events
+    from lyaviz.cherenkov import choose_columns, read_events, tables
     from lyaviz.unfolding import EventProblem
 
     if (args.background is None) != (args.background_scale is None):
         raise ValueError("--background and --background-scale go together: give both")
     target, features = choose_columns(args.train, args.observed, args.target, args.features)
-    train = read_events(args.train, [target, *features])
+    weighted = []
+
+    def read(path: Path | None, columns: list[str]) -> Any:
+        if path and (
+            weights := [name for name in tables.weight_columns(path) if name not in columns]
+        ):
+            weighted.append(f"; {path.name} weighted by {weights[0]}")
+            return read_events(path, [*columns, *weights])
+        return path and read_events(path, columns)
+
+    train = read(args.train, [target, *features])
     problem = EventProblem(
-        read_events(args.observed, features),
-        train[features],
+        read(args.observed, features),
+        train.drop(columns=target),
         train[target],
         edges,
-        thrown=args.thrown and read_events(args.thrown, [target]),
-        background=args.background and read_events(args.background, features),
+        thrown=read(args.thrown, [target]),
+        background=read(args.background, features),
         background_scale=1 if args.background is None else args.background_scale,
         classifier=args.classifier,
         by=args.cells,
         seed=args.seed,
     )
     counted = "Events, detected or not," if args.thrown else "Detected events"
-    return _Source(problem, f"{counted} by {target}, from the features {', '.join(features)}")
+    quantity = f"{counted} by {target}, from the features {', '.join(features)}"
+    return _Source(problem, quantity + "".join(weighted))
 
 
 def _ogip(args: argparse.Namespace, edges: Any) -> _Source:

@@ -1,7 +1,7 @@
 """The one path from files to spectra, which Python, the commands and the explorer all take."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -14,7 +14,7 @@ from lyaviz import networks
 from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import PathLike
 from lyaviz.io import catalog as catalogs
-from lyaviz.io import listing
+from lyaviz.io import listing, mask_catalogs
 from lyaviz.io.source import Source
 from lyaviz.io.spectra.recognition import read_raw, with_unique_ids
 from lyaviz.io.stated import Stated
@@ -35,6 +35,8 @@ class Reader(Stated):
 
     z_qso: Any = None
     catalog: PathLike | None = None
+    absorber_catalog: PathLike | None = None
+    bal_catalog: PathLike | None = None
     weights: Any = None
     options: Options = field(default_factory=Options)
 
@@ -42,6 +44,11 @@ class Reader(Stated):
     def scope(self) -> Scope | None:
         """What `weights` were trained for, which bounds the forests. None is the shipped ones'."""
         return None if self.weights is None else networks.scope_of(self.weights)
+
+    @property
+    def catalogs(self) -> list[PathLike]:
+        """The files that describe spectra, and so are none themselves."""
+        return [path for path in (self.catalog, self.absorber_catalog, self.bal_catalog) if path]
 
     @property
     def stated(self) -> dict[str, Any]:
@@ -52,7 +59,8 @@ class Reader(Stated):
         raws = read_raw(source, catalog=self.catalog, **self.stated)
         unlisted = [raw for raw in raws if self.catalog and raw.z_source != "catalog"]
         noted = {raw: raw.relabelled(notes=(*raw.notes, Note("not_listed"))) for raw in unlisted}
-        return [noted.get(raw, raw) for raw in raws]
+        raws = [noted.get(raw, raw) for raw in raws]
+        return mask_catalogs.joined(raws, self.absorber_catalog, self.bal_catalog)
 
     def require_listed(self, sources: Iterable[Any]) -> None:
         """Refuse a catalogue that lists none of the spectra. Reading stops at its first match."""
@@ -97,28 +105,36 @@ class Reader(Stated):
             problem = f"it holds {len(raws)} quasars: give a redshift each, or a catalog"
             raise Refused(problem).about(raws[0].file)
 
-    def forests(
-        self, raws: Sequence[Raw], many: bool = False
-    ) -> tuple[list[Forest], dict[str, str]]:
-        """One file's usable forests, and the cause for each of its other spectra by id."""
+    def sample(self, raws: Sequence[Raw], many: bool) -> dict[Raw, Any]:
+        """One file's spectra, each with the user's redshift or None."""
         self._require_one_quasar(raws, many)
-        forests, refused = prepare_all(raws, self.redshifts(raws, many), self.options, self.scope)
-        skipped = {raw.id: str(refusal) for raw, refusal in refused.items()}
-        if not forests and len(raws) == 1:
-            raise refused[raws[0]].about(raws[0].file)
-        if not forests:
-            problem = f"none of its {len(raws)} spectra can be used: {digest(skipped)}"
-            raise Refused(problem).about(raws[0].file)
-        return forests, skipped
+        return dict(zip(raws, self.redshifts(raws, many), strict=True))
+
+    def forests(
+        self, samples: Sequence[Mapping[Raw, Any]]
+    ) -> Iterator[tuple[list[Forest], dict[str, str]] | Refused]:
+        """For each file's `sample`: its forests with the causes for the rest, or a refusal."""
+        for forests, refused in prepare_all(samples, self.options, self.scope):
+            skipped = {raw.id: str(refusal) for raw, refusal in refused.items()}
+            if forests:
+                yield forests, skipped
+            elif len(refused) == 1:
+                yield from (refusal.about(raw.file) for raw, refusal in refused.items())
+            else:
+                problem = f"none of its {len(refused)} spectra can be used: {digest(skipped)}"
+                yield Refused(problem).about(next(iter(refused)).file)
 
     def spectra(self, source: Any) -> Spectra:
         """Every forest as one batch, whose `meta["skipped"]` has the causes for the rest."""
         if listing.is_many(source):
             inputs = source if isinstance(source, list | tuple) else [source]
-            forests, skipped = self._sample(listing.sources(inputs, [self.catalog or ""]))
+            forests, skipped = self._sample(listing.sources(inputs, self.catalogs))
         else:
             self.require_listed([source])
-            forests, skipped = self.forests(self.raws(source))
+            (outcome,) = self.forests([self.sample(self.raws(source), many=False)])
+            if isinstance(outcome, Refused):
+                raise outcome
+            forests, skipped = outcome
         return stack(forests, describe(forests, skipped))
 
     def _sample(self, sources: Sequence[Source]) -> tuple[list[Forest], dict[str, str]]:
@@ -134,7 +150,8 @@ class Reader(Stated):
                 if not catalogs.was_catalog(refusal):
                     skipped[source.label] = str(refusal).removeprefix(f"{source.label}: ")
         raws = with_unique_ids(raws)
-        forests, refused = prepare_all(raws, self.redshifts(raws, True), self.options, self.scope)
+        sample = dict(zip(raws, self.redshifts(raws, True), strict=True))
+        ((forests, refused),) = prepare_all([sample], self.options, self.scope)
         for raw, cause in refused.items():
             skipped[f"{raw.file}: {raw.id}" if raw.file in several else raw.file] = str(cause)
         if not forests:
@@ -147,6 +164,8 @@ def read_spectra(
     z_qso: Any = None,
     *,
     catalog: PathLike | None = None,
+    absorber_catalog: PathLike | None = None,
+    bal_catalog: PathLike | None = None,
     wavelength_unit: str | None = None,
     air: bool | None = None,
     rest_frame: bool | None = None,
@@ -160,7 +179,8 @@ def read_spectra(
     {name: bytes}; a specutils spectrum, a table, or (wavelength, flux, error) as arrays or
     quantities. `z_qso` replaces the file's redshift: one value, one per spectrum, or {id: value}.
     For a folder, a pattern or a list, one value serves only the spectra that have none.
-    `catalog` is a table of ids and redshifts. `wavelength_unit`, `air` and `rest_frame` override
+    `catalog` is a table of ids and redshifts; `absorber_catalog` and `bal_catalog` list damped
+    absorbers and broad absorption to mask. `wavelength_unit`, `air` and `rest_frame` override
     what the file says of its wavelengths, and `columns` names the column for a role, as in
     {"flux": "f2", "ivar": "col3"}. The forests are cut to the range of `weights`, or of the
     shipped `posterior`. `lyaviz.io.Options` lists the other keywords.
@@ -171,6 +191,8 @@ def read_spectra(
     reader = Reader(
         z_qso=z_qso,
         catalog=catalog,
+        absorber_catalog=absorber_catalog,
+        bal_catalog=bal_catalog,
         wavelength_unit=wavelength_unit,
         air=air,
         rest_frame=rest_frame,

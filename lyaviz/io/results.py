@@ -13,15 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from lyaviz import __version__, networks, physics
+from lyaviz import __version__, physics
 from lyaviz._utils.checks import Array
 from lyaviz._utils.files import PathLike, as_cell, atomic
 from lyaviz.io import delimited, fitsfile, fitswriter
 from lyaviz.io.source import FITS_MAGIC, MAX_BYTES, Source, Uploads, check_size, first_bytes
-from lyaviz.records import Estimate, Facts, Note, Quantiles, Reconstruction, Spectra
+from lyaviz.records import Estimate, Facts, Note, Quantiles, Reconstruction, Spectra, masking
+from lyaviz.records.coupling import Coupled
 
 FORMAT_VERSION = 2
 SUFFIXES = (".fits", ".ecsv")
+_REASONS = np.array(masking.REASONS, "S")
 # A field's columns are its name with these endings: tau_lo68, density_hi95.
 _BANDS = {
     **{"_lo68": 0.16, "_hi68": 0.84, "_lo95": 0.025, "_hi95": 0.975},
@@ -35,20 +37,39 @@ def check_suffix(path: PathLike) -> None:
 
 
 def write_reconstruction(
-    path: PathLike, spectra: Spectra, result: Reconstruction, overwrite: bool = False
+    path: PathLike,
+    spectra: Spectra,
+    result: Reconstruction,
+    overwrite: bool = False,
+    troughs: Any = None,
 ) -> None:
-    """Save `result` and the `spectra` it came from, as FITS or ECSV by the name's ending."""
+    """Save `result` and the `spectra` it came from, as FITS or ECSV by the name's ending.
+
+    `troughs` is a table from `lyaviz.troughs`, to save with them.
+    """
     if spectra.shape != result.shape:
         raise ValueError(f"a result of shape {result.shape} is not of spectra of {spectra.shape}")
-    Saver(spectra, result).write(path, range(len(spectra)), spectra.meta, overwrite)
+    tables = (
+        {}
+        if troughs is None
+        else {"TROUGHS": troughs.sort_values("sightline", kind="stable").drop(columns="id")}
+    )
+    Saver(spectra, result, tables).write(path, range(len(spectra)), spectra.meta, overwrite)
 
 
 class Saver:
     """Writes any of a batch's sightlines to a file, having computed its columns once."""
 
-    def __init__(self, spectra: Spectra, result: Reconstruction) -> None:
+    def __init__(self, spectra: Spectra, result: Reconstruction, tables: Mapping[str, Any]) -> None:
+        """`tables` are further ones by name, each sorted by its column "sightline"."""
+        self.tables = {
+            name: {key: np.asarray(values) for key, values in table.items()}
+            for name, table in tables.items()
+        }
         self.ids = spectra.ids or tuple(map(str, range(len(spectra))))
         self.rows = spectra.facts and [_as_json(row) for row in spectra.rows()]
+        spread: Any = result.distribution
+        coupled = isinstance(spread, Coupled)
         self.common = {
             "method": result.method,
             "sigma": result.sigma,
@@ -59,6 +80,7 @@ class Saver:
             "scenario": spectra.scenario,
             "fields": list(result.fields),
             "true_fields": list(spectra.other_truths),
+            "mixing": spread.mixing.astype(float).round(3).tolist() if coupled else None,
         }
         wavelength = spectra.wavelength
         if wavelength is None:
@@ -69,10 +91,14 @@ class Saver:
             "flux": spectra.flux,
             "noise": spectra.noise,
             "mask": spectra.mask,
+            "mask_reason": None if spectra.mask_reason is None else _REASONS[spectra.mask_reason],
+            "raw_flux": spectra.raw_flux,
             "continuum": spectra.continuum,
+            "continuum_error": spectra.continuum_error,
             "resolution": np.float32(spectra.resolution_kms),
             **_columns_of("tau", result.estimates["tau"]),
             "flux_denoised": result.flux,
+            "tau_absorber": spectra.absorber_tau,
         }
         others = [_columns_of(name, estimate) for name, estimate in result.fields.items()]
         for more in (*others, {f"{name}_true": values for name, values in spectra.truths.items()}):
@@ -98,6 +124,7 @@ class Saver:
             "id": np.repeat([_cell(name) for name in ids], lengths),
             **{name: values[rows.start : rows.stop][real] for name, values in self.columns.items()},
         }
+        tables = {name: _part(each, rows, first) for name, each in self.tables.items()}
         provenance = {**meta, **self.common, "ids": ids, "table": table}
         header = {
             "LYAVIZ": __version__,
@@ -110,13 +137,26 @@ class Saver:
         }
         with atomic(path, overwrite) as scratch:
             if scratch.suffix.lower() == ".fits":
-                scratch.write_bytes(fitswriter.table_bytes(columns, header))
+                main = fitswriter.table_bytes(
+                    columns, {"EXTNAME": "TAU", "LONGSTRN": "OGIP 1.0", **header}
+                )
+                more = (fitswriter.table_bytes(t, {"EXTNAME": name}) for name, t in tables.items())
+                scratch.write_bytes(b"".join([fitswriter.PRIMARY, main, *more]))
             else:
                 from astropy.table import Table
 
+                for name, each in tables.items():
+                    header[name] = {key: values.tolist() for key, values in each.items()}
                 Table(columns, units=fitswriter.UNITS, meta=header).write(
                     scratch, format="ascii.ecsv"
                 )
+
+
+def _part(table: Mapping[str, Array], rows: range, first: int) -> dict[str, Array]:
+    """The rows about some sightlines, which are numbered from `first`."""
+    wanted = slice(*np.searchsorted(table["sightline"], (rows.start, rows.stop)))
+    part = {name: values[wanted] for name, values in table.items()}
+    return part | {"sightline": (part["sightline"] - rows.start + first).astype(np.int32)}
 
 
 def _columns_of(name: str, estimate: Estimate) -> dict[str, Array]:
@@ -126,24 +166,39 @@ def _columns_of(name: str, estimate: Estimate) -> dict[str, Array]:
     return {name: estimate.median, **bands, f"{name}_mean": estimate.mean}
 
 
-def _estimate_of(name: str, data: Mapping[str, Array]) -> Estimate:
+def _estimate_of(name: str, data: Mapping[str, Array], blank: Array | None) -> Estimate:
     if f"{name}_lo68" not in data:
-        return Estimate(data[name])
-    bands = {level: data[name + ending] for ending, level in _BANDS.items()}
-    return Estimate(data[name], Quantiles.through({0.5: data[name], **bands}))
+        return Estimate(data[name], blank=blank)
+    bands = {level: data[name + ending] for ending, level in {"": 0.5, **_BANDS}.items()}
+    spread = Quantiles.through({level: np.nan_to_num(v, nan=level) for level, v in bands.items()})
+    return Estimate(data[name], spread, blank)
 
 
 def _as_json(row: Mapping[str, Any]) -> dict[str, Any]:
     """One of `Spectra.rows`. JSON has no infinity, which is the S/N of noise-free flux."""
     notes = [{"code": note.code, **note.values} for note in row["notes"]]
     snr = round(row["snr"], 4) if np.isfinite(row["snr"]) else None
-    return {**row, "snr": snr, "masked": round(row["masked"], 4), "notes": notes}
+    absorbers = [absorber._asdict() for absorber in row["absorbers"]]
+    return {
+        **row,
+        "absorbers": absorbers,
+        "snr": snr,
+        "masked": round(row["masked"], 4),
+        "notes": notes,
+    }
 
 
 def rows_of(provenance: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The `Spectra.rows` that a saved file's provenance holds."""
     rows = provenance["table"] or [{"id": name, "notes": []} for name in provenance["ids"]]
-    return [{**row, "notes": tuple(Note(**note) for note in row["notes"])} for row in rows]
+    return [
+        {
+            **row,
+            "notes": tuple(Note(**note) for note in row["notes"]),
+            "absorbers": tuple(masking.Absorber(**one) for one in row.get("absorbers", ())),
+        }
+        for row in rows
+    ]
 
 
 def _cell(name: str) -> bytes:
@@ -157,7 +212,7 @@ def _saved(source: PathLike | Uploads) -> Iterator[tuple[Callable[[], Any], Mapp
     with Source.all_of(source)[0].open() as stream:
         if first_bytes(stream).startswith(FITS_MAGIC):
             with fitsfile.opened(stream) as hdus:
-                yield lambda: hdus[-1].data, hdus[-1].header
+                yield lambda: hdus[1].data, hdus[:2][-1].header
         else:
             table = delimited.ecsv(stream.read().decode(errors="replace").splitlines())
             yield lambda: table, {} if table is None else table.meta
@@ -210,9 +265,16 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
     data = {name: np.asarray(table[name])[index] for name in table.dtype.names}
     pixel_kms, sigma = meta.pop("pixel_kms"), meta.pop("sigma")
     mask = data["mask"] | (beyond > 0)
-    spread = _estimate_of("tau", data).distribution
-    if isinstance(spread, Quantiles) and meta["method"] == "posterior":
-        spread = networks.coupled(spread, meta["scenario"], sigma, meta["periodic"])
+    reason = blank = None
+    if "mask_reason" in data:
+        reason = (np.char.strip(data["mask_reason"].astype("S"))[..., None] == _REASONS).argmax(
+            axis=-1
+        )
+        reason[beyond > 0] = masking.PADDING
+        blank = reason >= masking.DAMPED
+    spread = _estimate_of("tau", data, blank).distribution
+    if (mixing := meta.pop("mixing", None)) and isinstance(spread, Quantiles):
+        spread = Coupled(spread.logs, np.array(mixing, np.float32), sigma, meta["periodic"])
     result = Reconstruction(
         data["tau"],
         meta.pop("method"),
@@ -222,7 +284,8 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
         data.get("flux_denoised"),
         meta.pop("method_note"),
         meta.pop("method_meta"),
-        {name: _estimate_of(name, data) for name in meta.pop("fields")},
+        {name: _estimate_of(name, data, blank) for name in meta.pop("fields")},
+        blank,
     )
     spectra = Spectra(
         data["flux"],
@@ -241,5 +304,9 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
         facts=facts,
         other_truths={name: data[f"{name}_true"] for name in meta.pop("true_fields")},
         meta=meta,
+        continuum_error=data.get("continuum_error"),
+        raw_flux=data.get("raw_flux"),
+        absorber_tau=data.get("tau_absorber"),
+        mask_reason=reason,
     )
     return spectra, result

@@ -9,7 +9,7 @@ from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods import ranges
 from lyaviz.methods.request import Request
 from lyaviz.physics import MEAN_FLUX_SOURCE
-from lyaviz.records import Quantiles, Reconstruction
+from lyaviz.records import Estimate, Quantiles, Reconstruction
 from lyaviz.records.distribution import MEDIAN
 
 
@@ -26,12 +26,13 @@ def posterior(request: Request) -> Reconstruction:
     spectra = request.spectra
     network = choose_network(request)
     inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
-    log_tau, flux = network.predict(inputs)
+    outputs = network.predict(inputs)
     if merge > 1:
-        log_tau, flux = (
-            ranges.unmerged(values, spectra.shape[1], merge, spectra.periodic)
-            for values in (log_tau, flux)
-        )
+        outputs = {
+            name: ranges.unmerged(values, spectra.shape[1], merge, spectra.periodic)
+            for name, values in outputs.items()
+        }
+    log_tau, flux = outputs.pop("tau"), outputs.pop("flux")
     meta = {"weights": network.source}
     if "z" in network.scope.inputs and network.settings.data == "mock":
         meta["mean_flux"] = MEAN_FLUX_SOURCE
@@ -43,13 +44,16 @@ def posterior(request: Request) -> Reconstruction:
         flux=np.maximum(flux, 0, out=flux),
         note=ranges.caveat(request, network),
         meta=meta,
+        fields={
+            name: Estimate(np.exp(logs[MEDIAN]), Quantiles(logs)) for name, logs in outputs.items()
+        },
     )
 
 
 def posterior_influence(request: Request, pixel: int) -> Array:
     import torch
 
-    from lyaviz.networks.posterior import MARGIN
+    from lyaviz.networks.inputs import MARGIN
 
     spectra, network = request.spectra, choose_network(request)
     inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)

@@ -14,11 +14,12 @@ from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods.request import Request
 from lyaviz.networks.scope import Scope
 from lyaviz.physics import flux_weights, scenarios
+from lyaviz.physics.spectrograph import Instrument
 from lyaviz.records import Spectra
 from lyaviz.records.base import span
 
 if TYPE_CHECKING:
-    from lyaviz.networks.posterior import Inputs
+    from lyaviz.networks.inputs import Inputs
 
 _SLACK = 1e-3  # for values that sit on a limit, up to rounding
 
@@ -77,7 +78,7 @@ def _require(name: str, values: Any, limits: tuple[float, float], unit: str = ""
 
 def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", int]:
     """(the network's inputs, how many pixels were merged into each of them)."""
-    from lyaviz.networks.posterior import Inputs
+    from lyaviz.networks.inputs import Inputs
 
     require_normalised(spectra)
     scenario, merge = scenarios.get(spectra.scenario), 1
@@ -105,6 +106,7 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         pixel_kms=spectra.pixel_kms,
         z=spectra.z,
         resolution_kms=spectra.resolution_kms,
+        continuum_error=_continuum_error(spectra, scope),
         periodic=spectra.periodic,
     )
     if merge > 1:
@@ -114,6 +116,20 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         snr = spectra.snr * merge**0.5
         _require("S/N", np.minimum(snr, highest), (lowest, highest))
     return _with_noise_floor(inputs, scenario.signal / highest), merge
+
+
+def _continuum_error(spectra: Spectra, scope: Scope) -> Any:
+    if "continuum_error" not in scope.inputs:
+        return 0.0
+    if spectra.continuum_error is None:
+        return Instrument.continuum_error
+    error = np.where(
+        spectra.mask,
+        spectra.continuum_error.clip(*scope.ranges["continuum_error"]),
+        spectra.continuum_error,
+    )
+    _require("a continuum error", error, scope.ranges["continuum_error"])
+    return error
 
 
 def merged_grid(cells: int, merge: int, periodic: bool) -> tuple[int, float]:
@@ -128,6 +144,8 @@ def merged_grid(cells: int, merge: int, periodic: bool) -> tuple[int, float]:
 
 def _merged(inputs: "Inputs", merge: int) -> "Inputs":
     """Average about `merge` pixels into each. One that is mostly masked is masked."""
+    from lyaviz.networks.inputs import VARYING
+
     cells = inputs.flux.shape[1]
     pixels, width = merged_grid(cells, merge, inputs.periodic)
     if not inputs.periodic:
@@ -145,18 +163,18 @@ def _merged(inputs: "Inputs", merge: int) -> "Inputs":
         for values in (good, inputs.flux, np.where(good, inputs.noise, 0) ** 2)
     )
     count[count < 0.75 * np.diff(starts, append=good.shape[1])] = np.inf
-    z, resolution = (
-        value.take(starts + merge // 2, axis=1, mode="clip") if np.ndim(value) else value
-        for value in (inputs.z, inputs.resolution_kms)
-    )
+    varying = {
+        name: value.take(starts + merge // 2, axis=1, mode="clip")
+        for name in VARYING
+        if np.ndim(value := getattr(inputs, name))
+    }
     return replace(
         inputs,
         flux=flux / count,
         noise=np.where(np.isinf(count), np.inf, np.sqrt(variance) / count),
         sigma=inputs.sigma / width,
         pixel_kms=inputs.pixel_kms * width,
-        z=z,
-        resolution_kms=resolution,
+        **varying,
     )
 
 

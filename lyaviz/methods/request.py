@@ -19,4 +19,5 @@ class Request:
     """Work that other methods, asked for the same spectra, can reuse."""
 
     def answer(self, tau: Array, **fields: Any) -> Reconstruction:
-        return Reconstruction(tau, self.method, self.sigma, self.spectra.mask, **fields)
+        mask, blank = self.spectra.mask, self.spectra.blank
+        return Reconstruction(tau, self.method, self.sigma, mask, blank=blank, **fields)

@@ -7,7 +7,6 @@ broadened by its temperature. Each sightline draws its own Δ₀, s, q, T₀, γ
 batch samples a family of priors; the whole batch is scaled to the measured mean flux.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,11 +25,11 @@ CELL_KMS = MEDIUM.pixel_kms / CELLS_PER_PIXEL
 DOPPLER = 0.12845  # b / √T, in km/s
 _WIDTHS = np.array([6.0, 12.0, 24.0, 48.0])  # b of the Gaussians that every line is mixed from
 _FAIR_SAMPLE = 2**17  # cells that it takes to measure the mean flux
-_DENSEST = 10.0  # ln Δ; denser gas makes damped absorbers, which are masked in real spectra
+DENSEST = 10.0  # ln Δ; denser gas makes damped absorbers, which are masked in real spectra
 
 # Fitted at z = 2.4 to 4, and continued beyond, to the flux power of Chabanier et al. (2019) and
 # Karaçaylı et al. (2022) and to about 1.6 ((1 + z) / 4)^1.5 Lyman-limit systems per unit redshift.
-_FIT_Z = (2.0, 2.4, 3.0, 3.6, 4.0, 4.6)
+_FIT_Z = (2.0, 2.4, 3.0, 3.6, 4.0, 4.6)  # Beyond the last, its values hold.
 _FIT = {
     "width": (1.65, 1.68, 1.1, 0.97, 0.98, 0.85),  # s
     "tail": (0.15, 0.155, 0.33, 0.37, 0.34, 0.42),  # q
@@ -39,78 +38,27 @@ _FIT = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Gas:
-    """Each array is (sightlines, cells), in cells of `CELL_KMS`."""
-
-    density: Array
-    """Over the cosmic mean."""
-    temperature: Array
-    """K."""
-    velocity: Array
-    """Peculiar velocity along the line, km/s."""
-    tau: Array
-
-
-def gas(
-    count: int,
-    z: float = 3.0,
-    seed: int = 0,
-    cells: int = 4096,
-    temperature: float | None = None,
-    gamma: float | None = None,
-) -> Gas:
-    """Simulate gas. `temperature` (T₀, in K) and `gamma` are drawn per sightline unless given."""
-    fields = _simulate(count, z, np.random.default_rng(seed), cells, 4, temperature, gamma)
-    return Gas(*fields)
-
-
 def sightlines(
     count: int, cells: int, rng: np.random.Generator, z: float, independent: bool = True
 ) -> Sightlines:
-    """τ alone, at a quarter of the memory. These sightlines are always independent."""
-    return Sightlines(_simulate(count, z, rng, cells, 1)[0], CELL_KMS, z)
-
-
-def _simulate(
-    count: int,
-    z: float,
-    rng: np.random.Generator,
-    cells: int,
-    keep: int,
-    temperature: float | None = None,
-    gamma: float | None = None,
-) -> Array:
-    """The last `keep` fields of `Gas`, stacked."""
+    """These sightlines are always independent."""
     low, high = MEDIUM.z_range
     if not low <= checks.number("z", z) <= high:
         raise Refused(f"the survey mock covers z from {low:g} to {high:g}, not {z:g}")
-    drawn = max(count, _FAIR_SAMPLE // cells)
-    fields = np.empty((keep, drawn, cells), np.float32)
-    for rows in grid.chunks(drawn, cells):
-        fields[:, rows] = _draw(rows.stop - rows.start, z, rng, cells, temperature, gamma)[-keep:]
-    fields[-1] *= np.float32(physics.flux_scale(fields[-1], physics.mean_flux(z)))
-    return fields[:, :count]
+    tau = np.empty((max(count, _FAIR_SAMPLE // cells), cells), np.float32)
+    for rows in grid.chunks(*tau.shape):
+        tau[rows] = _draw(rows.stop - rows.start, z, rng, cells)
+    tau *= np.float32(physics.flux_scale(tau, physics.mean_flux(z)))
+    return Sightlines(tau[:count], CELL_KMS, z)
 
 
-def _draw(
-    count: int,
-    z: float,
-    rng: np.random.Generator,
-    cells: int,
-    temperature: float | None,
-    gamma: float | None,
-) -> tuple[Array, ...]:
+def _draw(count: int, z: float, rng: np.random.Generator, cells: int) -> Array:
     def scatter(width: float) -> Array:
         return np.exp(width * rng.standard_normal((count, 1), np.float32))
 
     fit = {name: float(np.interp(z, _FIT_Z, values)) for name, values in _FIT.items()}
     width, tail = fit["width"] * scatter(0.15), fit["tail"] * scatter(0.4)
-    t0, slope, ionisation = 12_000 * scatter(0.25), 0.35 * scatter(0.35), scatter(0.15)
-    if temperature is not None:
-        t0[:] = checks.number("temperature", temperature)
-    if gamma is not None:
-        slope[:] = checks.number("gamma", gamma) - 1
+    t0, slope, ionisation = thermal_state(rng, count, z)
 
     k = 2 * np.pi * fft.rfftfreq(cells, CELL_KMS)
     power = np.exp(-((k * fit["pressure"]) ** 2)) / (1 + (k / 0.001) ** fit["slope"])
@@ -122,9 +70,17 @@ def _draw(
 
     log_density = width * x - width**2 / 2 + tail * np.maximum(x - 1, 0) ** 2
     voids = 0.1 * scatter(0.35)
-    log_density = np.log(voids + np.exp(np.minimum(log_density, _DENSEST)))
-    heat, tau = absorption(log_density, velocity, t0, slope, ionisation, CELL_KMS)
-    return np.exp(log_density), heat, velocity, tau
+    log_density = np.log(voids + np.exp(np.minimum(log_density, DENSEST)))
+    return absorption(log_density, velocity, t0, slope, ionisation, CELL_KMS)[1]
+
+
+def thermal_state(rng: np.random.Generator, count: int, z: float) -> tuple[Array, Array, Array]:
+    """Each sightline's T₀, γ − 1 and ionisation, which is patchier soon after reionisation."""
+    scatter = np.exp(
+        np.array([0.25, 0.35, np.interp(z, (4.6, 5.5), (0.15, 0.45))], np.float32)[:, None, None]
+        * rng.standard_normal((3, count, 1), np.float32)
+    )
+    return 12_000 * scatter[0], 0.35 * scatter[1], scatter[2]
 
 
 def absorption(

@@ -6,7 +6,7 @@ from lyaviz._utils import grid
 from lyaviz._utils.checks import Array
 
 
-def _waves(rng: np.random.Generator, count: int, position: Array, shortest: float) -> Array:
+def waves(rng: np.random.Generator, count: int, position: Array, shortest: float) -> Array:
     """A slow random curve per sightline, of unit variance: an offset and three sine waves."""
     rate = (rng.random((3, count, 1), np.float32) * (2 * np.pi / shortest)).astype(np.float32)
     phase = rng.random((3, count, 1), np.float32) * np.float32(2 * np.pi)
@@ -15,21 +15,25 @@ def _waves(rng: np.random.Generator, count: int, position: Array, shortest: floa
     return (size[0] + waves) / 2.5**0.5
 
 
+def continuum_errors(rng: np.random.Generator, count: int, rms: float) -> Array:
+    """Each sightline's 1σ in ln(continuum). Some fits are better than others: 0 to √3 `rms`."""
+    return 3**0.5 * rms * rng.random((count, 1), np.float32)
+
+
 def continuum_ratio(
     rng: np.random.Generator,
-    count: int,
+    error: Array,
     pixels: int,
     pixel_kms: float,
-    rms: float,
+    shortest_kms: float = 12_000,
 ) -> Array:
-    """True over fitted continuum. Some fits are better than others: from 0 to √3 times `rms`."""
-    size = 3**0.5 * rms * rng.random((count, 1), np.float32)
-    return np.exp(size * _waves(rng, count, np.arange(pixels) * pixel_kms, shortest=12_000))
+    """True over fitted continuum, for an `error` in each sightline or in each pixel."""
+    return np.exp(error * waves(rng, len(error), np.arange(pixels) * pixel_kms, shortest_kms))
 
 
 def noise_pattern(rng: np.random.Generator, count: int, pixels: int) -> Array:
     """Relative noise with median 1: a drift along the spectrum, jitter and a few sky lines."""
-    log_noise = 0.25 * _waves(rng, count, np.arange(pixels), shortest=250)
+    log_noise = 0.25 * waves(rng, count, np.arange(pixels), shortest=250)
     log_noise += 0.2 * rng.random((count, pixels), np.float32)
     log_noise += runs(rng, count, pixels, rate=1 / 150, widest=5) * np.float32(0.9)
     return np.exp(log_noise - grid.finite_median(log_noise)[:, None])

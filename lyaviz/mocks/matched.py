@@ -1,6 +1,7 @@
 """A mock with the noise, masks, instrument, redshifts and mean flux of given spectra."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
@@ -44,6 +45,12 @@ class MatchedMock:
         else:
             self._tau = self._draw(count, spectra.shape[1]).tau
 
+    def reshaped(self, count: int, change: Callable[[Array], Array]) -> "MatchedMock":
+        """The first `count` sightlines, with another τ but the same noise."""
+        other = copy(self)
+        other._rows, other._tau = self._rows[:count], change(self._tau[:count]).astype(np.float32)
+        return other
+
     def scale_for(self, mean_flux: float) -> float:
         """The factor on τ that gives `mean_flux` under `flux_weights`."""
         if not 0 < mean_flux < 1:
@@ -71,8 +78,12 @@ class MatchedMock:
                 _typical(blank.resolution_kms, blank)[:, None],
             )
             if spectrograph := self._scenario.instrument:
-                error = spectrograph.continuum_error
-                flux *= instrument.continuum_ratio(drift, len(blank), pixels, like.pixel_kms, error)
+                error = blank.continuum_error
+                if error is None:
+                    error = instrument.continuum_errors(
+                        drift, len(blank), spectrograph.continuum_error
+                    )
+                flux *= instrument.continuum_ratio(drift, error, pixels, like.pixel_kms)
             flux += noise.standard_normal(flux.shape, "f4") * np.where(blank.mask, 0, blank.noise)
             yield replace(blank, flux=flux, truth=truth, sigma=self._sigma)
 

@@ -53,7 +53,7 @@ def observe(
     if spectrograph:
         pixels = min(max(round(cells * lines.pixel_kms / spectrograph.pixel_kms), 1), cells)
         resolution = spectrograph.resolution_kms
-    width, mask = lines.pixel_kms * cells / pixels, None
+    width, mask, error = lines.pixel_kms * cells / pixels, None, None
 
     clean, truth = np.empty((2, count, pixels), np.float32)
     for rows in grid.chunks(count, cells):
@@ -61,7 +61,8 @@ def observe(
             lines.tau[rows], sigma, lines.pixel_kms, pixels, resolution
         )
     if spectrograph:
-        clean *= instrument.continuum_ratio(rng, count, pixels, width, spectrograph.continuum_error)
+        error = instrument.continuum_errors(rng, count, spectrograph.continuum_error)
+        clean *= instrument.continuum_ratio(rng, error, pixels, width)
         pattern = instrument.noise_pattern(rng, count, pixels)
         if gaps is None or gaps:
             mask = instrument.gaps(rng, count, pixels)
@@ -82,6 +83,8 @@ def observe(
         truth=truth,
         sigma=sigma,
         clean_flux=clean,
+        continuum_error=error,
+        positions=lines.positions,
         meta={"pixel_mpc_h": lines.box_mpc_h / pixels},
         other_truths={
             name: grid.smooth(grid.rebin(values, pixels), sigma)

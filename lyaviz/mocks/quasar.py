@@ -1,49 +1,21 @@
-"""A simulated raw quasar, as a BOSS-like spectrograph would record it.
-
-Its continuum shares nothing with the template that lyaviz fits: a broken power law, emission lines
-with Lorentzian wings whose strengths and widths differ from quasar to quasar, and slow
-calibration errors.
-"""
+"""One simulated raw quasar, as a spectrograph would record it."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.special import voigt_profile
 
 from lyaviz import physics
 from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array
 from lyaviz.mocks import gas, instrument
+from lyaviz.mocks.absorption import ForestGas
+from lyaviz.mocks.light import Features, light
 from lyaviz.physics import scenarios
-from lyaviz.physics.spectrograph import observed_flux
 from lyaviz.records import Spectra
 from lyaviz.records.raw import Raw
 
-_RANGE = (3600.0, 9000.0)  # observed Å
-_REDSHIFTS = (2.2, 4.6)
-# Emission lines as (rest-frame Å, typical equivalent width in Å, half width in km/s).
-_LINES = np.array(
-    [
-        (977.0, 2.5, 2000),
-        (1033.0, 9.5, 2300),
-        (1064.0, 2.2, 2200),
-        (1074.0, 1.8, 2200),
-        (1085.0, 0.6, 1800),
-        (1118.0, 1.2, 2200),
-        (1128.0, 1.4, 2200),
-        (1175.5, 1.0, 1800),
-        (1215.7, 62.0, 1900),
-        (1240.0, 20.0, 2200),
-        (1262.0, 1.5, 1800),
-        (1304.0, 3.0, 1800),
-        (1335.0, 1.0, 1800),
-        (1399.0, 9.0, 2600),
-        (1549.0, 36.0, 2300),
-        (1650.0, 8.0, 4500),
-        (1905.0, 21.0, 3000),
-    ]
-)
+_REDSHIFTS = (2.2, 6.5)
+_TROUGH = 3.0, 425.0  # its peak τ, and the Gaussian σ that makes it 1,000 km/s wide at half that
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,77 +28,71 @@ class Quasar:
     """The forest's τ, unsmoothed, without the damped absorber."""
     damped: Array
     """The damped absorber's transmission."""
+    features: Features
 
     def truth(self, spectra: Spectra, sigma: float | None = None) -> Array:
         """The true τ at the pixels of the prepared `spectra`, smoothed over `sigma` of them."""
         sigma = scenarios.SURVEY.sigma if sigma is None else sigma
-        smooth = grid.smooth(self.tau, sigma * spectra.pixel_kms / physics.BOSS_PIXEL_KMS, False)
+        own_kms = np.diff(physics.velocity(self.raw.wavelength[:2]))[0]
+        smooth = grid.smooth(self.tau, sigma * spectra.pixel_kms / own_kms, False)
         return np.interp(spectra.wavelength, self.raw.wavelength, smooth).astype(np.float32)
 
 
 def simulate_quasar(
-    z_qso: float = 3.2, snr: float = 5.0, seed: int = 0, log_column: float | None = 20.6
+    z_qso: float = 3.2,
+    snr: float = 5.0,
+    seed: int = 0,
+    log_column: float | None = 20.6,
+    *,
+    trough: bool = False,
+    broad_absorption: bool = False,
+    z_error: float = 0.0,
+    coverage: tuple[float, float] | None = None,
+    pixel_kms: float = physics.BOSS_PIXEL_KMS,
+    resolution_kms: float = physics.BOSS_RESOLUTION_KMS,
 ) -> Quasar:
     """Simulate a quasar whose forest has that S/N per pixel.
 
-    `log_column` is log₁₀ of the H I per cm² in one damped absorber; None leaves it out.
+    `log_column` is log₁₀ of the H I per cm² in one absorber, damped or weaker; None leaves it out.
+    `trough` adds a large overdensity without wings. `z_error` is added to the redshift that the
+    spectrum states. `coverage` is in observed Å, by default 3600 to 9000, or to 10,400 above
+    z = 4.6. Pixels are rounded to a multiple of 8.6 km/s.
     """
     if not _REDSHIFTS[0] <= checks.number("z_qso", z_qso) <= _REDSHIFTS[1]:
         raise ValueError("z_qso must lie between {:g} and {:g}".format(*_REDSHIFTS))
     rng = np.random.default_rng([checks.whole("seed", seed, 0), 4])
-    first, last = physics.velocity(np.array(_RANGE))
-    velocity = np.arange(first, last, physics.BOSS_PIXEL_KMS)
-    wavelength, pixels = physics.wavelength(velocity), len(velocity)
+    step = gas.CELL_KMS * max(round(checks.number("pixel_kms", pixel_kms) / gas.CELL_KMS), 1)
+    ends = checks.array("coverage", coverage or (3600, 9000 if z_qso <= 4.6 else 10_400), float)
+    first, last = physics.velocity(ends)
+    wavelength = physics.wavelength(np.arange(first, last, step))
     rest = wavelength / (1 + z_qso)
-    forest = np.flatnonzero((rest > 1040) & (rest < 1200))
+    velocity, forest = physics.velocity(rest), np.flatnonzero((rest > 1040) & (rest < 1200))
+    if len(forest) < 20:
+        raise ValueError(f"at z = {z_qso:g}, the forest lies outside that coverage")
 
-    tau = np.zeros((pixels, gas.CELLS_PER_PIXEL), np.float32)
-    absorbed = int(np.sum(rest < physics.LYA))
-    tau[:absorbed] = _forest(wavelength[:absorbed] / physics.LYA - 1, forest, rng)
-    damped = np.ones(pixels)
-    place = velocity[rng.choice(forest[len(forest) // 5 : -len(forest) // 5])]
-    if log_column is not None:
-        # Lyα's natural width is 6 m/s.
-        column = 10 ** checks.number("log_column", log_column)
-        profile = voigt_profile(velocity - place, 20, 6.06e-3)
-        damped = np.exp(-column * physics.LYA_CROSS_SECTION * profile)
-    resolution = physics.BOSS_RESOLUTION_KMS
-    flux = observed_flux(tau.ravel(), gas.CELL_KMS, pixels, resolution) * damped
+    places = velocity[rng.choice(forest[len(forest) // 5 : -len(forest) // 5], 2)]
+    features = Features(
+        [] if log_column is None else [(places[0], checks.number("log_column", log_column))],
+        [(places[1], *_TROUGH)] if trough else [],
+        broad_absorption,
+    )
+    resolution = checks.number("resolution_kms", resolution_kms, inclusive=True)
+    gases = [ForestGas(rng, wavelength[forest].mean() / physics.LYA - 1, 16)]
+    found = light(rng, gases, [features], np.array([[z_qso]]), velocity, np.array([[resolution]]))
 
-    continuum = _continuum(rest, rng)
-    noise = instrument.noise_pattern(rng, 1, pixels)[0].astype(float)
+    continuum = 6 * found.continuum[0].astype(float)
+    noise = instrument.noise_pattern(rng, 1, len(rest))[0].astype(float)
     noise /= checks.number("snr", snr) * np.median((noise / continuum)[forest])
-    flux = continuum * flux + noise * rng.standard_normal(pixels)
-    noise[rng.random(pixels) < 0.004] = np.inf
+    flux = continuum * found.transmission[0] + noise * rng.standard_normal(len(rest))
+    noise[rng.random(len(rest)) < 0.004] = np.inf
     raw = Raw(
         f"simulated-{seed}",
         wavelength,
         flux,
         noise,
-        z_qso,
+        z_qso + z_error,
         resolution_kms=resolution,
         normalised=False,
         unit="1e-17 erg / (s cm2 Angstrom)",
     )
-    return Quasar(raw, continuum, tau.mean(axis=1), damped)
-
-
-def _forest(z: Array, window: Array, rng: np.random.Generator) -> Array:
-    """τ in each pixel's cells: gas at the forest's redshift, scaled to follow the mean flux."""
-    middle = float(np.clip(z[window].mean(), *gas.MEDIUM.z_range))
-    cells = len(z) * gas.CELLS_PER_PIXEL
-    sample = gas.sightlines(8, fft.next_fast_len(max(cells, 2**14), real=True), rng, middle).tau
-    scale = physics.scales_along(sample[:, ::7], z)
-    return sample[0, :cells].reshape(len(z), -1) * scale[:, None]
-
-
-def _continuum(rest: Array, rng: np.random.Generator) -> Array:
-    red, blue = rng.normal((-1.5, -0.6), (0.4, 0.9))
-    power_law = (rest / 1216) ** np.where(rest > 1216, red, blue)
-    centre, strength, width_kms = _LINES.T
-    strength = strength * np.exp(rng.normal(0, 0.35) + rng.normal(0, 0.3, len(centre)))
-    centre = centre * (1 + rng.normal(0, 400, len(centre)) / physics.LIGHT_KMS)
-    width = centre * width_kms * np.exp(rng.normal(0, 0.2)) / physics.LIGHT_KMS
-    lines = voigt_profile(rest[:, None] - centre, 0.45 * width, 0.65 * width) @ strength
-    calibration = instrument.continuum_ratio(rng, 1, len(rest), physics.BOSS_PIXEL_KMS, 0.02)[0]
-    return 6 * power_law * (1 + lines) * calibration
+    return Quasar(raw, continuum, found.tau[0], found.damped[0], features)

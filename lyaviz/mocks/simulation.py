@@ -31,7 +31,7 @@ def simulate(
     """Draw `count` periodic sightlines of `pixels` observed pixels each (512 by default).
 
     Both paper scenarios share one mock at z = 3, on a transversely correlated grid. `survey`
-    sightlines are independent, at any z from 2 to 4.6, with τ in 8 cells per BOSS pixel.
+    sightlines are independent, at any z from 2 to 5.5, with τ in 8 cells per BOSS pixel.
     """
     medium = scenarios.get(scenario).medium
     count = checks.whole("the number of sightlines", count)

@@ -1,7 +1,7 @@
 """A box of gas that gravity has shaped, and sightlines through it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from lyaviz import physics
 from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.mocks import gas
+from lyaviz.physics import redshift_space
 from lyaviz.records import Sightlines
 from lyaviz.records.base import Record
 
 MAX_CELLS = 256
 _STEPS = 10
 _PRESSURE_MPC_H = 0.07  # the Gaussian σ by which gas is smoother than dark matter
-_MEASURED_Z = (2, 5)  # where the mean flux is known
 _FAIR_SIDE = 24  # A grid of sightlines this wide sets the mean flux.
 _MOST_VALUES = 2**27
 
@@ -63,10 +63,9 @@ class Universe(Record):
 
         The gas has T = `temperature` × density^(`gamma` − 1). τ is scaled so that the whole box has
         `mean_flux`, by default the measured one. `.fields` holds the density, the temperature and
-        the velocity along the line, in real space.
+        the velocity along the line, in redshift space, and so in the same pixels as τ.
         """
-        length_kms = self.size_mpc_h * physics.kms_per_mpc_h(self.z)
-        cells = gas.CELLS_PER_PIXEL * max(round(length_kms / gas.MEDIUM.pixel_kms), 1)
+        cells = cells_along(self.size_mpc_h, self.z)
         count = len(where) if np.ndim(where) else checks.whole("the number of sightlines", where)
         if count * cells > _MOST_VALUES:
             raise Refused(f"this box gives at most {_MOST_VALUES // cells:,} sightlines at a time")
@@ -75,31 +74,28 @@ class Universe(Record):
         )
         if places.shape[1] != 2 or not np.isfinite(places).all():
             raise ValueError("positions must be finite (x, y) pairs, in h⁻¹ Mpc")
-        if mean_flux is None and not _MEASURED_Z[0] <= self.z <= _MEASURED_Z[1]:
-            raise Refused("the mean flux is measured only from z = 2 to 5, so pass mean_flux")
+        try:
+            wanted = physics.mean_flux(self.z) if mean_flux is None else mean_flux
+        except Refused as refusal:
+            raise Refused(f"{refusal}: pass mean_flux") from None
         thermal = checks.number("temperature", temperature), checks.number("gamma", gamma) - 1
 
-        def along(places: Array) -> Array:
-            values = np.empty((4, len(places), cells), np.float32)
-            for rows in grid.chunks(len(places), cells):
-                fine = 2 * cells  # or the cells of a cold, expanding void would show as ripples
-                log_density, velocity = self._skewers(places[rows], fine)
-                heat, tau = gas.absorption(log_density, velocity, *thermal, 1, length_kms / fine)
-                values[:, rows] = grid.rebin(
-                    np.array([tau, np.exp(log_density), heat, velocity]), cells
-                )
-            return values
+        def along(places: Array) -> Sightlines:
+            return through(self._skewers(places), self.size_mpc_h, self.z, *thermal)
 
-        tau, *others = along(places)
-        wanted = physics.mean_flux(self.z) if mean_flux is None else mean_flux
-        tau *= np.float32(physics.flux_scale(along(self.positions(_FAIR_SIDE**2))[0], wanted))
+        lines = along(places)
+        scale = physics.flux_scale(along(self.positions(_FAIR_SIDE**2)).tau, wanted)
         side = math.isqrt(len(places))
         on_grid = (side, side) if side**2 == len(places) and not np.ndim(where) else None
-        fields = dict(zip(("density", "temperature", "velocity"), others, strict=True))
-        return Sightlines(tau, length_kms / cells, self.z, on_grid, self.size_mpc_h, fields)
+        return replace(
+            lines,
+            tau=lines.tau * np.float32(scale),
+            grid=on_grid,
+            positions=places % self.size_mpc_h,
+        )
 
-    def _skewers(self, places: Array, cells: int) -> Array:
-        """ln density and the velocity along each line: linear across it, and cubic along it."""
+    def _skewers(self, places: Array) -> Array:
+        """ln density and the velocity in each line's cells, which are linear across it."""
         position = places * (len(self) / self.size_mpc_h)
         below, share = np.floor(position).astype(int), position % 1
         columns = np.zeros((2, len(places), len(self)))
@@ -108,9 +104,31 @@ class Universe(Record):
             weight = np.where(step, share, 1 - share).prod(axis=1, keepdims=True)
             columns += weight * [self.density[i, j], self.velocity[2, i, j]]
         columns[0] = np.log(np.maximum(columns[0], 0.01))
-        closed = np.concatenate([columns, columns[..., :1]], axis=-1)
-        spline = CubicSpline(np.linspace(0, 1, len(self) + 1), closed, -1, "periodic")
-        return spline((np.arange(cells) + 0.5) / cells).astype(np.float32)
+        return columns
+
+
+def cells_along(size_mpc_h: float, z: float) -> int:
+    """The cells of a sightline, which fill a whole number of BOSS pixels."""
+    pixels = size_mpc_h * physics.kms_per_mpc_h(z) / gas.MEDIUM.pixel_kms
+    return gas.CELLS_PER_PIXEL * max(round(pixels), 1)
+
+
+def through(columns: Array, size_mpc_h: float, z: float, t0: float, slope: float) -> Sightlines:
+    """τ up to a factor, and the fields, from (ln density, velocity) in a mesh's columns."""
+    count, cells = columns.shape[1], cells_along(size_mpc_h, z)
+    fine = 2 * cells  # or the cells of a cold, expanding void would show as ripples
+    fine_kms = size_mpc_h * physics.kms_per_mpc_h(z) / fine
+    values = np.empty((4, count, cells), np.float32)
+    for rows in grid.chunks(count, cells):
+        closed = np.pad(columns[:, rows], ((0, 0), (0, 0), (0, 1)), "wrap")
+        spline = CubicSpline(np.linspace(0, 1, closed.shape[-1]), closed, -1, "periodic")
+        logs, speed = spline((np.arange(fine) + 0.5) / fine).astype(np.float32)
+        heat, tau = gas.absorption(logs, speed, t0, slope, 1, fine_kms)
+        carried = {"temperature": heat, "velocity": speed}
+        seen = redshift_space.moved(np.exp(logs), speed, fine_kms, carried)
+        values[:, rows] = grid.rebin(np.array([tau, *seen.values()]), cells)
+    fields = dict(zip(seen, values[1:], strict=True))
+    return Sightlines(values[0], 2 * fine_kms, z, None, size_mpc_h, fields)
 
 
 def universe(
@@ -133,18 +151,23 @@ def universe(
         )
     if checks.number("z", z, inclusive=True) > 10:
         raise Refused(f"the box can be simulated to a redshift from 0 to 10, not {z:g}")
+    mesh = simulated(size, cells, z, checks.whole("seed", seed, 0), _STEPS, device, progress)
+    blur = _PRESSURE_MPC_H * cells / size
+    density, momentum = (gaussian_filter(m, blur, mode="wrap", axes=(-3, -2, -1)) for m in mesh)
+    velocity = momentum / np.maximum(density, 1e-6)
+    return Universe(checks.frozen(density), checks.frozen(velocity), size, float(z))
+
+
+def simulated(
+    size: float, cells: int, z: float, seed: int, steps: int, device: str, progress: bool
+) -> tuple[Array, Array]:
+    """The matter's density over its mean, and that times its velocity in km/s."""
     import torch
 
     from lyaviz._utils.devices import choose_device
     from lyaviz.mocks import particle_mesh
 
-    linear = particle_mesh.linear_density(size, cells, checks.whole("seed", seed, 0))
+    linear = particle_mesh.linear_density(size, cells, seed)
     start = torch.as_tensor(linear, dtype=torch.float32, device=choose_device(device))
-    particles = particle_mesh.evolve(start, z, _STEPS, progress)
-    blur = _PRESSURE_MPC_H * cells / size
-    density, momentum = (
-        gaussian_filter(values.cpu().numpy(), blur, mode="wrap", axes=(-3, -2, -1))
-        for values in particle_mesh.on_mesh(particles)
-    )
-    velocity = momentum / np.maximum(density, 1e-6) * np.float32(100 * (1 + z) * size / cells)
-    return Universe(checks.frozen(density), checks.frozen(velocity), size, float(z))
+    density, momentum = particle_mesh.on_mesh(particle_mesh.evolve(start, z, steps, progress))
+    return density.cpu().numpy(), momentum.cpu().numpy() * np.float32(100 * (1 + z) * size / cells)

@@ -18,7 +18,7 @@ class Kind:
     targets: tuple[str, ...] = ("tau",)
     takes_gaps: bool = False
     options: tuple[str, ...] = ()
-    """Which of the settings `pooling` and `loss` apply to it."""
+    """Which of the settings `pooling`, `loss` and `fields` apply to it."""
     serves: str = ""
     """Another kind whose methods it serves."""
 
@@ -44,12 +44,29 @@ KINDS = {
         inputs=("flux", "noise", "sigma"),
         targets=("tau", "flux"),
         takes_gaps=True,
+        options=("fields",),
     ),
     "coupling": Kind(
         "lyaviz.networks.coupling:CouplingNetwork",
         "lyaviz.networks.training.coupling_task:CouplingTask",
         {"steps": 1_000, "batch": 64, "learning_rate": 0.05, "weight_decay": 0, "clip": 1},
         inputs=("flux", "noise", "sigma"),
+        takes_gaps=True,
+    ),
+    "quasar": Kind(
+        "lyaviz.networks.quasar:QuasarNetwork",
+        "lyaviz.networks.training.quasar_task:QuasarTask",
+        {"steps": 50_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
+        inputs=("flux", "noise"),
+        targets=("continuum", "absorbers", "broad_absorption"),
+        takes_gaps=True,
+    ),
+    "redshift": Kind(
+        "lyaviz.networks.quasar:RedshiftNetwork",
+        "lyaviz.networks.training.quasar_task:RedshiftTask",
+        {"steps": 20_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
+        inputs=("flux", "noise"),
+        targets=("z_qso",),
         takes_gaps=True,
     ),
 }

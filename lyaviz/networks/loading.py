@@ -75,7 +75,7 @@ def shipped_path(method: str, scenario: str, snr: float | None = None) -> Path:
 
 
 @cache
-def shipped(method: str, scenario: str, snr: float | None = None) -> "Network":
+def shipped(method: str, scenario: str, snr: float | None = None) -> Any:
     """The weights that come with lyaviz, loaded once per process."""
     return load(shipped_path(method, scenario, snr))
 
@@ -92,4 +92,5 @@ def coupled(quantiles: Quantiles, scenario: str, sigma: float, periodic: bool) -
 
 @cache
 def _mixing(scenario: str) -> Array:
-    return storage.read(shipped_path("coupling", scenario), "weights")[0]["mixing"]
+    """Rounded as a saved result holds it, so that both give the same draws."""
+    return storage.read(shipped_path("coupling", scenario), "weights")[0]["mixing"].round(3)

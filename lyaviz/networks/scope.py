@@ -1,9 +1,11 @@
 """What a set of weights was trained for. Its file holds this, and nothing else decides it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lyaviz._utils.checks import Refused
 from lyaviz.networks.settings import Settings
 from lyaviz.physics import scenarios
 from lyaviz.records import Sightlines
@@ -20,9 +22,14 @@ class Scope:
     """What the network is told, by the names of the fields of `Spectra`."""
     targets: tuple[str, ...]
     ranges: Mapping[str, Range]
-    """The least and greatest "snr", "sigma", "z", "pixel_kms" and "resolution_kms" trained on."""
+    """The least and greatest "snr" and other inputs that it was trained on."""
     doubt: str = ""
     """What the file leaves unknown, which every result must then say."""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """Its targets besides τ and the flux."""
+        return tuple(name for name in self.targets if name not in ("tau", "flux"))
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Scope":
@@ -42,14 +49,34 @@ def of_training(settings: Settings, lines: Sightlines | None = None) -> Scope:
         "pixel_kms": (pixel_kms, pixel_kms),
     }
     if instrument := scenario.instrument:
-        inputs += ("z", "pixel_kms", "resolution_kms")
+        inputs += ("z", "pixel_kms", "resolution_kms", "continuum_error")
+        ranges["snr"] = scenario.snr_range[0], math.inf
+        ranges["continuum_error"] = instrument.continuum_error_range
         ranges["resolution_kms"] = instrument.resolution_range
         ranges["pixel_kms"] = instrument.pixel_range
         if lines is not None:
             finest, widest = (max(limit, pixel_kms) for limit in instrument.pixel_range)
             ranges["pixel_kms"] = finest, widest
             ranges["z"] = max(lines.z - Z_REACH, 0), lines.z + Z_REACH
-    return Scope(scenario.name, inputs, settings.kind.targets, ranges)
+    return Scope(scenario.name, inputs, settings.kind.targets + _fields(settings, lines), ranges)
+
+
+def _fields(settings: Settings, lines: Sightlines | None) -> tuple[str, ...]:
+    """The fields that the network is to estimate besides τ and the flux."""
+    if "fields" not in settings.kind.options:
+        return ()
+    held = scenarios.get(settings.scenario).medium.fields if lines is None else tuple(lines.fields)
+    names = (
+        [name for name in held if name == "density"] if settings.fields is None else settings.fields
+    )
+    for name in names:
+        if name not in held or name in settings.kind.targets:
+            raise Refused(
+                f"{name} is not among these sightlines' fields: {', '.join(held) or 'none'}"
+            )
+        if lines is not None and (lines.fields[name].min() < 0 or not lines.fields[name].any()):
+            raise Refused(f"{name} must be positive, since its logarithm is estimated")
+    return tuple(names)
 
 
 # Format version 1 held no ranges. These are the ones that its training used, and never change.

@@ -7,6 +7,7 @@ from lyaviz._utils import checks
 from lyaviz._utils.checks import Refused
 from lyaviz.networks.kinds import KINDS, Kind
 from lyaviz.physics import scenarios
+from lyaviz.records.base import field_name
 
 POOLINGS = ("max", "min", "average")
 LOSSES = ("mse", "class-weighted")
@@ -50,6 +51,8 @@ class Settings:
     pooling: str = "max"
     loss: str = "mse"
     """`cnn` only; "class-weighted" is Deep Forest's equation 4."""
+    fields: Any = None
+    """`posterior` only: the fields to estimate besides τ. By default density, if the gas has it."""
     mock_sightlines: int = 160_000
     """The size of the mock, when no sightlines are given."""
     data: str = "mock"
@@ -73,12 +76,15 @@ class Settings:
             values[name] = checks.number(name, values[name])
         for name in ("sigma", "weight_decay", "clip"):
             values[name] = checks.number(name, values[name], inclusive=True)
+        if self.fields is not None:
+            names = [self.fields] if isinstance(self.fields, str) else self.fields
+            values["fields"] = list(dict.fromkeys(map(field_name, names)))
         if not self.kind.takes_gaps and not scenarios.get(self.scenario).periodic:
             raise Refused(
                 f"{self.method} needs periodic, unmasked spectra: "
                 f"train posterior for {self.scenario}"
             )
-        for name, default in ("pooling", "max"), ("loss", "mse"):
+        for name, default in ("pooling", "max"), ("loss", "mse"), ("fields", None):
             if values[name] != default and name not in self.kind.options:
                 raise ValueError(f"{name} is not a setting of {self.method}")
 

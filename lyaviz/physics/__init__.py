@@ -19,6 +19,7 @@ from lyaviz.physics.transmission import (
     flux_scale,
     flux_weights,
     mean_flux,
+    rough_mean_flux,
     scales_along,
 )
 
@@ -39,6 +40,7 @@ __all__ = [
     "flux_weights",
     "kms_per_mpc_h",
     "mean_flux",
+    "rough_mean_flux",
     "scales_along",
     "velocity",
     "wavelength",

@@ -26,10 +26,14 @@ class Medium:
     """The size of the mock that `evaluate` takes its test split from."""
     matched_pixels: tuple[int, int]
     """The least and greatest size of a mock that is matched to data."""
+    fields: tuple[str, ...] = ()
+    """What training knows of it besides τ. Only gas from gravity has a density worth learning."""
 
 
 DEEP_FOREST_GAS = Medium((3.0, 3.0), 90.0, 1, False, 256**2, (2**20, 2**23))
-LOGNORMAL_GAS = Medium((2.0, 4.6), Instrument.pixel_kms, 8, True, 10_000, (2**19, 2**21))
+LOGNORMAL_GAS = Medium(
+    (2.0, 5.5), Instrument.pixel_kms, 8, True, 10_000, (2**19, 2**21), ("density",)
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ SURVEY = Scenario(
     Instrument(),
     signal=1,
     sigma=3,
-    snr_range=(0.3, 100),
+    snr_range=(0.3, 200),
 )
 SCENARIOS = {scenario.name: scenario for scenario in (PAPER_TABLES, PAPER_TEXT, SURVEY)}
 

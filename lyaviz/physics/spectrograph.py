@@ -17,8 +17,9 @@ class Instrument:
     pixel_kms: float = BOSS_PIXEL_KMS
     resolution_kms: float = BOSS_RESOLUTION_KMS
     continuum_error: float = 0.045
-    pixel_range: tuple[float, float] = (30.0, 210.0)
+    pixel_range: tuple[float, float] = (10.0, 210.0)
     resolution_range: tuple[float, float] = (0.0, 120.0)
+    continuum_error_range: tuple[float, float] = (0.0, 0.3)
 
 
 def observed_flux(tau: Array, cell_kms: float, pixels: int, resolution_kms: float | Array) -> Array:

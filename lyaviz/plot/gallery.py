@@ -16,10 +16,10 @@ from lyaviz import methods
 from lyaviz._utils import checks
 from lyaviz.analysis import scores as measures
 from lyaviz.analysis.scores import checked_truth
-from lyaviz.plot.figures import along, learning, statistics, unfolding
+from lyaviz.plot.figures import along, learning, maps, mean_flux, raw, statistics, unfolding
 from lyaviz.plot.render.static import holoviews
 from lyaviz.plot.style import label_of
-from lyaviz.records import Reconstruction, Spectra
+from lyaviz.records import Forest, Reconstruction, Spectra
 from lyaviz.unfolding import emd
 
 Results = Reconstruction | Iterable[Reconstruction] | Mapping[str, Reconstruction]
@@ -62,6 +62,51 @@ def tau(
 ) -> hv.Overlay:
     """Each method's τ with its bands, over the truth if there is one."""
     return holoviews(_along(spectra, results, row, unit).tau(log))
+
+
+def continuum(
+    spectra: Spectra | Forest, results: Results = (), row: int = 0
+) -> hv.Overlay | hv.Layout:
+    """The continuum and its band over the raw flux, with the absorbers, and any results' τ below.
+
+    A `Forest`, from `lyaviz.io.prepare`, also shows the flux beside the forest.
+    """
+    whole, spectra = (
+        (spectra.raw, spectra.spectra) if isinstance(spectra, Forest) else (None, spectra)
+    )
+    sightline = _along(spectra, results, row, "Angstrom")
+    upper = raw.chart(whole, sightline.spectra, title="".join(sightline.spectra.ids or ()))
+    lower = replace(sightline.tau(log=True), xlim=upper.xlim, xlabel=upper.xlabel, height=200)
+    return holoviews(upper, *[lower] * bool(sightline.results), width=900)
+
+
+def tau_eff(table: pd.DataFrame) -> hv.Overlay:
+    """`lyaviz.tau_eff`'s table, with its errors, beside the published fit."""
+    return _alone(mean_flux.chart(table))
+
+
+def map_slice(cube: Any, index: int | None = None, across: bool = False) -> hv.Overlay:
+    """One layer of a `Map`, along the sightlines or across them. By default the fullest.
+
+    Red is dense, blue is empty, and grey is unconstrained.
+    """
+    count = cube.shape[2 if across else 1]
+    if (
+        checks.whole(
+            "index", index := maps.fullest(cube.delta_flux, across) if index is None else index, 0
+        )
+        >= count
+    ):
+        raise ValueError(f"there is no layer {index} among {count}")
+    plane = maps.Plane(cube.axes, across, index)
+    marks = maps.sightlines(cube.layout.ends(cube.data), plane, cube.layout.smoothing / 2)
+    title = f"{'distance' if across else 'y'} = {plane.place:.1f} h⁻¹ Mpc"
+    tall = np.divide(*np.ptp(plane.limits(), axis=1)[::-1])
+    height, width = int(np.clip(700 * tall, 110, 450)), int(np.clip(450 / tall, 250, 700))
+    chart = maps.contrast(
+        cube.delta_flux, plane, 3 * np.nanstd(cube.delta_flux), marks, title=title, height=height
+    )
+    return holoviews(chart, width=width)
 
 
 def influence(
@@ -125,6 +170,11 @@ def unfolded(
     return holoviews(
         unfolding.estimate_charts(results, truth, naive, xlabel=xlabel, ylabel=ylabel)[0]
     )
+
+
+def refolded(results: unfolding.Results) -> Any:
+    """The counts, with each result folded with the response again, and its χ²."""
+    return holoviews(unfolding.refolded_chart(results))
 
 
 def response(matrix: ArrayLike) -> Any:

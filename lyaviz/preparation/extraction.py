@@ -1,199 +1,152 @@
-"""From a raw spectrum to its normalised, masked forest on a uniform velocity grid."""
+"""From raw spectra to their normalised, masked forests on a uniform velocity grid."""
 
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from lyaviz import physics
-from lyaviz._utils import checks, grid
+from lyaviz._utils import grid
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.preparation import absorbers, continuum, normalisation
-from lyaviz.preparation.noise import checked
+from lyaviz.physics.spectrograph import Instrument
+from lyaviz.preparation import redshift, shading
+from lyaviz.preparation.draft import LEARNED, RED_SIDE, Draft, require_pixels
+from lyaviz.preparation.inference import Inferred, infer
 from lyaviz.preparation.options import Options
-from lyaviz.preparation.resampling import Pixels
-from lyaviz.preparation.window import MIN_PIXELS, Window
-from lyaviz.records import Facts, Note
+from lyaviz.preparation.views import Framed
+from lyaviz.preparation.window import Window
+from lyaviz.records import Facts, Note, masking
 from lyaviz.records.forest import Forest
 from lyaviz.records.raw import Raw
 
-FITTED = Note("continuum_fitted", source=physics.MEAN_FLUX_SOURCE)
-NORMALISED = Note("normalised")
-FROM_FILE = Note("continuum_from_file")
-BY_HAND = Note("continuum_by_hand")
-_ROUNDS = 4
+_AT_ONCE = 256  # spectra whose views are held in memory
 
 
 def prepare(raw: Raw, z_qso: float | None = None, **options: Any) -> Forest:
     """One spectrum's forest. `z_qso` replaces the file's; `Options` lists the other corrections."""
-    window = Window(raw, z_qso, Options(**options))
-    return extract(window, window.pixel_kms)
+    return extract(Window(raw, z_qso, Options(**options)))
 
 
-def extract(window: Window, pixel_kms: float) -> Forest:
-    """The forest in `window`, on pixels of `pixel_kms`."""
-    raw, options = window.raw, window.options
-    if options.check_noise:
-        raw = checked(raw, window.z_qso, window.rows, options.resolution_kms)
-    notes = [*raw.notes, *window.notes]
-    given, source = _given_continuum(raw, window)
-    pixels = window.sampling.onto(pixel_kms, _near_forest(raw, window, given, notes))
-    if (own := window.sampling.width.max()) > 1.2 * pixel_kms:
-        notes.append(Note("pixels_split", kms=round(float(own), 1)))
-    wavelength = physics.wavelength(pixels.velocity)
-    z, rest = wavelength / physics.LYA - 1, wavelength / (1 + window.z_qso)
-    inside = (wavelength >= window.limits[0]) & (wavelength <= window.limits[1])
-    noise = _masked(pixels, wavelength, inside, window)
-    flux = np.where(np.isfinite(noise), pixels.flux, 0)
+def extract(window: Window) -> Forest:
+    (outcome,) = extract_all([(window, window.pixel_kms)])
+    if isinstance(outcome, Refused):
+        raise outcome
+    return outcome
 
-    def chance_normalised(level: Array | float) -> float:
-        forest = z[inside], (flux / level)[inside], (noise / level)[inside]
-        return normalisation.chance(*forest, pixel_kms, pixels.resolution.mean())
 
-    if source is None and given is None:
-        hinted = "norm" in f"{raw.unit} {raw.file}".lower()
-        normalised = normalisation.by_forest(chance_normalised(1), hinted)
-        source = NORMALISED if normalised else FITTED
-    elif source is None:  # A file can hold normalised flux beside the continuum that was used.
-        divided = chance_normalised(pixels.continuum) < 0.1 * chance_normalised(1)
-        source = NORMALISED if divided else FROM_FILE
-        pixels = pixels._replace(continuum=np.ones(len(z))) if divided else pixels
-    per_frequency = "Jy" in raw.unit or "Hz" in raw.unit
-    template = continuum.Template(rest, z, pixel_kms, pixels.resolution.mean(), per_frequency)
+def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused]:
+    """The forest in each window, on pixels of that many km/s. The networks take many at once."""
+    outcomes: dict[Window, Forest | Refused] = {}
+    for start in range(0, len(wanted), _AT_ONCE):
+        views = []
+        for window, pixel_kms in wanted[start : start + _AT_ONCE]:
+            try:
+                views.append(Framed(Draft(window, pixel_kms)))
+            except Refused as refusal:
+                outcomes[window] = refusal.with_traceback(None)
+        wrong = redshift.contradictions(
+            [v for v in views if not v.draft.window.options.keep_redshift]
+        )
+        outcomes |= {view.draft.window: refusal for view, refusal in wrong.items()}
+        views = [view for view in views if view not in wrong]
+        for view, inferred in zip(views, infer(views), strict=True):
+            try:
+                outcomes[view.draft.window] = _finished(view.draft, inferred)
+            except Refused as refusal:
+                outcomes[view.draft.window] = refusal.with_traceback(None)
+    return [outcomes[window] for window, _ in wanted]
 
-    def unabsorbed(shade: Array | float, error: Array) -> Array:
-        if source != FITTED:
-            return pixels.continuum
-        level = template.fitted(flux / shade, np.where(inside, error / shade, np.inf))
-        if (level[inside] <= 0).any():
-            raise Refused("the continuum fit goes negative inside the forest")
-        return np.abs(level)
 
-    level, shade, clear = unabsorbed(1.0, noise), np.ones(len(z)), noise
-    _require_same_scale((flux / level)[inside], (noise / level)[inside])
-    found: list[absorbers.Absorber] = []
-    # A strong absorber drags the first fit down and so looks weaker than it is: fit both again.
-    for _ in range(_ROUNDS if options.find_absorbers and not raw.absorbers_masked else 0):
-        latest = absorbers.find(pixels.velocity, z, flux / level, noise / level, pixel_kms)
-        if not latest or absorbers.agree(latest, found):
-            break
-        found = latest
-        shade, damped = absorbers.shadow(found, pixels.velocity)
-        clear = np.where(damped, np.inf, noise)
-        _require_pixels(clear[inside], " outside damped absorbers")
-        level = unabsorbed(shade, clear)
-    level, noise = level * shade, clear
+def _finished(draft: Draft, inferred: Inferred) -> Forest:
+    window, raw, pixels, wavelength = draft.window, draft.raw, draft.pixels, draft.wavelength
+    rest, reason, notes = (
+        wavelength / (1 + window.z_qso),
+        draft.reason,
+        [*draft.notes, draft.source],
+    )
+    continuum, error = _continuum(draft, inferred, rest)
+    _require_same_scale(draft, continuum)
 
-    across = np.interp(rest[inside], options.window, (-1, 1))
-    level = level[inside] * options.continuum_scale * (1 + options.continuum_tilt * across)
-    if (level <= 0).any():
-        raise Refused("the continuum goes negative with that tilt")
-    flux, noise = np.where(np.isfinite(noise), flux, 0)[inside] / level, noise[inside] / level
+    if outflows := shading.outflows(draft, inferred.outflows_kms):
+        reason[shading.under(outflows, rest)] = masking.BROAD
+        speeds = ", ".join(f"{slow:.0f}–{fast:.0f}" for slow, fast in outflows)
+        notes.append(Note("broad_absorption", speeds=speeds))
+        require_pixels(reason, " outside its broad absorption")
+    absorbers, shade = shading.absorbers(draft, inferred.absorbers), np.zeros(len(rest))
+    for each in (each for each in absorbers if each.masked):
+        shade += (tau := each.tau(wavelength))
+        reason[(wavelength > each.limits[0]) & (wavelength < each.limits[1])] = masking.DAMPED
+        notes.append(
+            Note("absorber", wavelength=round(each.wavelength, 2), log_n=round(each.log_n, 2))
+        )
+        if not raw.absorbers_masked:  # Its wings are divided out, and bring their error along.
+            error = np.hypot(error, np.log(10) * each.log_n_error * tau.clip(max=0.11))
+    require_pixels(reason, " outside damped absorbers")
+
+    level = continuum * (1 if raw.absorbers_masked else np.exp(-shade.clip(max=1)))
+    flux, noise = (
+        np.where(reason, 0, pixels.flux / level),
+        np.where(reason, np.inf, pixels.noise / level),
+    )
     _require_snr(noise, window)
-    notes += [source, *(absorbers.note(one) for one in found)]
-    if continuum.looks_empty(z[inside], flux, noise, pixel_kms):
-        notes.append(Note("no_structure"))
+    facts = raw.file, window.z_qso, window.z_source, raw.ra, raw.dec, tuple(notes), len(flux)
     return Forest(
         raw=raw,
-        facts=Facts(
-            raw.file, window.z_qso, window.z_source, raw.ra, raw.dec, tuple(notes), len(flux)
-        ),
-        pixel_kms=pixel_kms,
-        wavelength=wavelength[inside],
+        facts=Facts(*facts, absorbers),
+        pixel_kms=draft.pixel_kms,
+        wavelength=wavelength,
         flux=flux,
         noise=noise,
-        resolution_kms=pixels.resolution[inside],
-        continuum=level,
-        absorbers=tuple(found),
-        settings=options.provenance,
+        resolution_kms=pixels.resolution,
+        continuum=continuum,
+        continuum_error=error.clip(*Instrument.continuum_error_range),
+        raw_flux=np.where(np.isfinite(pixels.noise), pixels.flux, np.nan),
+        absorber_tau=shade,
+        mask_reason=reason,
+        settings=window.options.provenance,
     )
 
 
-def _given_continuum(raw: Raw, window: Window) -> tuple[Array | None, Note | None]:
-    """The continuum on the raw pixels, if any, and its source; None leaves it to the forest."""
-    options = window.options
-    if options.continuum is not None:
-        values = checks.array("continuum", options.continuum, float)
-        if values.ndim == 2 and len(values) == 2:
-            values = np.interp(raw.wavelength, *values[:, np.argsort(values[0])])
-        if values.ndim and values.shape != raw.flux.shape:
-            raise Refused("continuum must be (wavelengths, values), or one value per pixel")
-        return np.broadcast_to(values, raw.flux.shape), BY_HAND
-    normalised = raw.normalised if options.normalised is None else options.normalised
-    if normalised is None:
-        normalised = normalisation.by_red_side(raw, window.z_qso)
-    if normalised:
-        return None, NORMALISED
-    # Flux near 1 is raw if its unit is small enough for a quasar's to be so, as 1e-17 cgs is.
-    settled = normalised is not None or re.search(r"-\s*\(?[12]\d|[mµun]Jy", raw.unit)
-    if raw.continuum is not None and raw.continuum[window.rows].any():
-        return raw.continuum, FROM_FILE if settled else None
-    return None, FITTED if settled else None
+def _continuum(draft: Draft, inferred: Inferred, rest: Array) -> tuple[Array, Array]:
+    """The continuum with the user's corrections, and its error."""
+    options, raw = draft.window.options, draft.raw
+    continuum, error = draft.pixels.continuum, np.full(len(rest), Instrument.continuum_error)
+    if draft.source in (LEARNED, RED_SIDE):
+        continuum, error = inferred.continuum, inferred.continuum_error
+        _require_flux(draft, error)
+    elif raw.continuum_error is not None:
+        error = np.interp(draft.wavelength, raw.wavelength, raw.continuum_error)
+    if options.continuum_error is not None:
+        error = np.full(len(rest), options.continuum_error)
+    across = np.interp(rest, options.window, (-1, 1))
+    continuum = continuum * options.continuum_scale * (1 + options.continuum_tilt * across)
+    if (continuum <= 0).any():
+        raise Refused("the continuum goes negative with that tilt")
+    return continuum, error
 
 
-def _near_forest(raw: Raw, window: Window, given: Array | None, notes: list[Note]) -> Pixels:
-    """The raw pixels near the forest, with a resolution and a continuum in every one."""
-    rows, position = window.rows, window.sampling.position
-    noise, level = raw.noise[rows], np.ones(len(position))
-
-    def filled(values: Array, known: Array) -> Array:
-        return values if known.all() else np.interp(position, position[known], values[known])
-
-    if given is not None:
-        usable = np.isfinite(given[rows]) & (given[rows] > 0)
-        if not usable.any():
-            raise Refused("the continuum is negative or zero throughout the forest")
-        noise, level = np.where(usable, noise, np.inf), filled(given[rows], usable)
-    if (wild := _wild(raw.flux[rows], noise)).any():
-        noise = np.where(wild, np.inf, noise)
-        notes.append(Note("wild_pixels"))
-    good = np.isfinite(noise)
-    stated = level * np.nan if raw.resolution_kms is None else raw.resolution_kms[rows]
-    known = good & (stated < np.inf) & ((stated > 0) | ~stated.any())
-    if window.options.resolution_kms is not None:
-        resolution = np.full(len(noise), window.options.resolution_kms)
-    elif known.any():
-        resolution = filled(stated, known)
-    else:
-        resolution = np.minimum(window.sampling.width, physics.BOSS_RESOLUTION_KMS)
-        notes.append(Note("resolution_assumed", most=physics.BOSS_RESOLUTION_KMS))
-    return Pixels(position, np.where(good, raw.flux[rows], 0), noise, resolution, level)
+def _require_flux(draft: Draft, error: Array) -> None:
+    good = draft.reason == masking.GOOD
+    flux, noise = draft.pixels.flux[good], draft.pixels.noise[good]
+    weight = 1 / (noise**2 + np.mean(flux**2) + 1e-300)
+    weight /= weight.sum()
+    significance = weight @ flux / (np.linalg.norm(weight * noise) + 1e-300)
+    # At high redshift a forest can be black, while the flux beside it still gives the continuum.
+    if significance < (2 if draft.source == LEARNED else -8):
+        raise Refused("the continuum would be negative or zero: the forest has no flux")
+    starts = np.linspace(0, len(flux), 9, dtype=int)[:-1]
+    sums, variances = (np.add.reduceat(values, starts) for values in (flux, noise**2))
+    if (sums < -6 * np.sqrt(variances) - 0.2 * np.abs(sums).max()).any():
+        raise Refused("its flux is negative over part of the forest: check the sky subtraction")
+    if (typical := np.median(error)) > Instrument.continuum_error_range[1]:
+        raise Refused(f"its continuum is uncertain by {typical:.0%}, which leaves τ unknown")
 
 
-def _wild(flux: Array, noise: Array) -> Array:
-    """Unflagged cosmic rays and fill values such as −999, which would ruin the continuum."""
-    sizes = np.abs(flux[np.isfinite(noise)])
-    if not len(sizes):
-        return np.zeros(len(flux), bool)
-    level = np.partition(sizes, rank := len(sizes) * 4 // 5)[rank]
-    return (flux > 12 * level + 8 * noise) | (flux < -2 * level - 8 * noise)
-
-
-def _masked(pixels: Pixels, wavelength: Array, inside: Array, window: Window) -> Array:
-    """The noise, made infinite under the user's masks and where the resolution is too poor."""
-    noise, poorest = pixels.noise.copy(), window.ranges["resolution_kms"][1]
-    for blue, red in window.options.masks:
-        noise[(wavelength >= blue) & (wavelength <= red)] = np.inf
-    _require_pixels(noise[inside])
-    if (blurred := pixels.resolution > poorest).any():
-        noise[blurred] = np.inf
-        _require_pixels(noise[inside], f" with a resolution (σ) within {poorest:g} km/s")
-    return noise
-
-
-def _require_pixels(noise: Array, where: str = "") -> None:
-    if (count := np.isfinite(noise).sum()) < MIN_PIXELS:
-        raise Refused(
-            f"its forest is masked or too short: {count} usable pixels remain{where}, "
-            f"and {MIN_PIXELS} are needed"
-        )
-
-
-def _require_same_scale(flux: Array, noise: Array) -> None:
-    good = np.isfinite(noise)
-    if np.mean((flux - 3 * noise)[good] > 2) > 0.25:
+def _require_same_scale(draft: Draft, continuum: Array) -> None:
+    good = draft.reason == masking.GOOD
+    flux, noise = ((values / continuum)[good] for values in (draft.pixels.flux, draft.pixels.noise))
+    if np.mean(flux - 3 * noise > 2) > 0.25:
         raise Refused("its continuum lies far below its flux: check their units")
-    if np.quantile(np.abs(flux[good]) + noise[good], 0.99) < 1e-3:
+    if np.mean(np.abs(flux) + noise < 1e-3) > 0.99:
         raise Refused("its continuum lies far above its flux: check their units")
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array
-from lyaviz.preparation.continuum import large_scale_power
 from lyaviz.records import Note, Raw
 
 PLAIN = 1.3
@@ -145,3 +144,8 @@ def _absorption(stretch: _Stretch, resolution_kms: float | None) -> tuple[float,
     responses = np.sin(phase / 2) ** 8, np.sin(phase) ** 8 * np.cos(phase / 2) ** 2
     variance = [2 / pixel_kms * np.average(power, weights=response) for response in responses]
     return pixel_kms, np.multiply(variance, stretch.flux.mean() ** 2 / np.median(stretch.variance))
+
+
+def large_scale_power(z: Array | float) -> Array:
+    """The power of δ = F/⟨F⟩ − 1 on large scales in km/s: its variance times the length."""
+    return np.asarray(55 * ((1 + z) / 4) ** 3.5)

@@ -3,15 +3,21 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import ndtri
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.preparation import continuum
 from lyaviz.records import Raw
 
 _CEILINGS = np.geomspace(0.1, 2.5, 81)
 _SPREADS = np.array([1.0, 1.4])  # of ln τ, over the usual one; sharp spectra have the wider
 _SURE, _SURELY_NOT = 0.65, 0.15  # Between these chances that it is normalised, the user is asked.
+# The flux's distribution, as equally likely values of a lognormal τ. Its width at z = 3 and BOSS
+# resolution, and the powers of 1 + z and of the smoothing length that it goes as.
+_NODES = ndtri((np.arange(12) + 0.5) / 12)
+_WIDTH, _GROWTH, _SMOOTHING = 0.94, -1.7, -0.15
+_DEPTHS = np.geomspace(30, 0.003, 60)
+_BLUR = 0.06  # what that distribution cannot be trusted to
 
 
 def by_red_side(raw: Raw, z_qso: float) -> bool | None:
@@ -55,23 +61,33 @@ def chance(z: Array, flux: Array, noise: Array, pixel_kms: float, resolution_kms
     """
     good = np.isfinite(noise)
     z, flux, noise = z[good], flux[good], noise[good]
-    mean, usual = flux.mean(), physics.mean_flux(z).mean()
+    mean, usual = flux.mean(), physics.rough_mean_flux(z).mean()
     ceilings = _CEILINGS[mean < 0.995 * _CEILINGS]
     if not 0.1 * usual < mean < 1.05:
         return 0.0
-    variance = noise**2 + (continuum.BLUR * ceilings[:, None, None]) ** 2
+    variance = noise**2 + (_BLUR * ceilings[:, None, None]) ** 2
     fits, unusual = [], []
-    for taus in continuum.tau_nodes(z.mean(), pixel_kms, resolution_kms) ** _SPREADS[:, None]:
-        depths = continuum.depth_for(mean / ceilings, taus)
+    for taus in _tau_nodes(z.mean(), pixel_kms, resolution_kms) ** _SPREADS[:, None]:
+        depths = _depth_for(mean / ceilings, taus)
         nodes = ceilings[:, None] * np.exp(-depths[:, None] * taus)
         density = np.exp(-0.5 * (flux - nodes[..., None]) ** 2 / variance) / np.sqrt(variance)
         fits.append(np.log(density.mean(axis=1) + 1e-4).sum(axis=1) * min(pixel_kms / 500, 1))
-        unusual.append(np.log(depths / continuum.depth_for(usual, taus)))
+        unusual.append(np.log(depths / _depth_for(usual, taus)))
     prior = 0.8 * _normal(np.array(unusual), 0.25) + 0.2 * _normal(np.array(unusual), 0.8)
     weight = (np.exp(fits - np.max(fits)) * prior).sum(axis=0)
     at_one = weight @ (0.8 * _normal(np.log(ceilings), 0.04) + 0.2 * _normal(np.log(ceilings), 0.1))
     anywhere = weight.sum() / 7  # Raw flux is spread over about three decades.
     return float(at_one / (at_one + anywhere + 1e-300))
+
+
+def _tau_nodes(z: float, pixel_kms: float, resolution_kms: float) -> Array:
+    """Equally likely values of a pixel's τ, up to the factor that `_depth_for` gives."""
+    smoothing = np.hypot(resolution_kms, pixel_kms / 12**0.5) / 73
+    return np.exp(_WIDTH * ((1 + z) / 4) ** _GROWTH * smoothing**_SMOOTHING * _NODES)
+
+
+def _depth_for(mean_flux: Array, taus: Array) -> Array:
+    return np.interp(mean_flux, np.exp(-_DEPTHS[:, None] * taus).mean(axis=1), _DEPTHS)
 
 
 def _normal(x: Array, width: float) -> Array:

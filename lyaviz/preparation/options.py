@@ -11,6 +11,8 @@ from lyaviz import physics
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Refused
 
+FITS = ("whole", "red-side")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -21,7 +23,8 @@ class Options:
     masks: Sequence[tuple[float, float]] = ()
     """Further ranges to mask, in observed vacuum Å."""
     continuum: Any = None
-    """Your own continuum: (wavelengths, values) to interpolate, or one value per raw pixel."""
+    """Your own: (wavelengths, values) to interpolate, or one value per raw pixel. Or, in place of
+    the file's, "red-side" to predict it from redward of Lyα alone, or "whole" from all the flux."""
     continuum_scale: float = 1.0
     """Multiplies the continuum, wherever it came from."""
     continuum_tilt: float = 0.0
@@ -37,14 +40,43 @@ class Options:
     """The width of the pixels to put the forest on, in place of the one that suits the data."""
     any_range: bool = False
     """Keep redshifts, pixels and S/N that the weights would refuse, for the log methods."""
+    rest_masks: Sequence[tuple[float, float]] = ()
+    """Further ranges to mask, in each quasar's rest-frame Å."""
+    continuum_error: float | None = None
+    """1σ in ln(continuum), in place of the inferred error, or of 0.045 for a given continuum."""
+    absorber_probability: float = 0.5
+    """An absorber is masked if it is at least this likely to be damped."""
+    accept_absorbers: Sequence[float] = ()
+    """The observed Å of listed absorbers to mask whatever their probability."""
+    reject_absorbers: Sequence[float] = ()
+    find_broad_absorption: bool = True
+    keep_redshift: bool = False
+    """Use the stated redshift even if the spectrum contradicts it."""
 
     def __post_init__(self) -> None:
-        for name, ranges in (("window", [self.window]), ("masks", self.masks)):
+        for name, ranges in (
+            ("window", [self.window]),
+            ("masks", self.masks),
+            ("rest_masks", self.rest_masks),
+        ):
             pairs = checks.array(name, ranges, float)
             if pairs.size and (pairs.shape[1:] != (2,) or not (pairs[:, 0] < pairs[:, 1]).all()):
                 raise ValueError(f"{name} must be given as (from, to) in Å, with from below to")
         object.__setattr__(self, "window", tuple(map(float, self.window)))
-        object.__setattr__(self, "masks", tuple(tuple(map(float, pair)) for pair in self.masks))
+        for name in "masks", "rest_masks":
+            object.__setattr__(
+                self, name, tuple(tuple(map(float, pair)) for pair in getattr(self, name))
+            )
+        for name in "accept_absorbers", "reject_absorbers":
+            object.__setattr__(
+                self, name, tuple(checks.number(name, at) for at in getattr(self, name))
+            )
+        if isinstance(self.continuum, str):
+            checks.one_of("continuum", self.continuum, FITS)
+        if checks.number("absorber_probability", self.absorber_probability) > 1:
+            raise ValueError("absorber_probability must lie between 0 and 1")
+        if self.continuum_error is not None:
+            checks.number("continuum_error", self.continuum_error, inclusive=True)
         if self.window[0] < physics.LYB:
             raise Refused("the window must start at 1026 Å or later: below that, Lyβ absorbs too")
         if self.window[1] > physics.LYA:
@@ -60,5 +92,6 @@ class Options:
     def provenance(self) -> dict[str, Any]:
         """The settings as JSON holds them."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values["continuum"] = None if self.continuum is None else "given by hand"
+        if not isinstance(self.continuum, str | None):
+            values["continuum"] = "given by hand"
         return {name: np.asarray(value).tolist() for name, value in values.items()}

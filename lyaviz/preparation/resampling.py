@@ -4,6 +4,7 @@ Positions are velocities, c ln(λ / Lyα). Data already on such a grid keep thei
 deleted ones restored as masked. Other data are averaged into wider pixels.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy.ndimage import maximum_filter1d, percentile_filter
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
 
-FINEST_KMS = 60.0  # Finer pixels are averaged into BOSS pixels.
+_FINEST_KMS = 10.0
+SURVEY_KMS = 35.0, 60.0  # Pixels between these, as DESI's are, are averaged into BOSS pixels.
 _NOISY = 3.0  # A pixel counts for less once its noise is this many times the typical one.
 
 
@@ -72,9 +74,11 @@ class Sampling:
 
     @property
     def natural_kms(self) -> float:
-        """The pixel to use: the data's own if it is survey-like, and never a finer one."""
+        """The pixel to use: near the data's own, and never a finer one."""
         widest = float(f"{self.width.max():.4g}")
-        keep = self.uniform is not None and widest >= FINEST_KMS
+        if widest < SURVEY_KMS[0]:  # Whole pixels are merged, which keeps their noise independent.
+            return widest * math.ceil(_FINEST_KMS / widest - 1e-3)
+        keep = self.uniform is not None and widest >= SURVEY_KMS[1]
         return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)
 
     def onto(self, pixel_kms: float, pixels: Pixels) -> Pixels:

@@ -33,7 +33,15 @@ class Window:
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        self.pixel_kms = options.pixel_kms or self.sampling.natural_kms
+        natural = (
+            self.sampling.natural_kms
+        )  # Older weights serve no pixels as fine as an echelle's.
+        natural = (
+            natural
+            if natural >= self.ranges["pixel_kms"][0] - 0.02
+            else max(natural, physics.BOSS_PIXEL_KMS)
+        )
+        self.pixel_kms = options.pixel_kms or natural
         pixel, widest = max(self.pixel_kms, self.sampling.natural_kms), self.ranges["pixel_kms"][1]
         if pixel > widest:
             raise Refused(f"its pixels of {pixel:g} km/s are wider than {widest:g} km/s")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lyaviz._utils import checks
 from lyaviz._utils.checks import Array
 
 
@@ -59,3 +60,13 @@ def field_name(name: Any) -> str:
     if name == "tau":
         raise ValueError("tau has an argument of its own: give only other quantities as fields")
     return name
+
+
+def checked_positions(given: Any, count: int) -> Array | None:
+    """An (x, y) pair for each of `count` sightlines, or None."""
+    if given is None:
+        return None
+    places = checks.array("positions", given, float)
+    if places.shape != (count, 2) or not np.isfinite(places).all():
+        raise ValueError(f"positions must be {count} finite (x, y) pairs, in h⁻¹ Mpc")
+    return places

@@ -21,6 +21,10 @@ from lyaviz.records.distribution import KNOTS, MEDIAN, Quantiles
 _SHAPES = np.array([(0.5, 0), (0.95, 0), (2.0, 0), (6.0, 0), (0.7, 1), (1.2, 1)])
 FIELDS, FEATURES = len(_SHAPES) + 1, 10
 MAX_VALUES = 2**28
+_NODES, _NODE_WEIGHTS = (
+    np.array([-(3**0.5), 0, 3**0.5], np.float32),
+    np.array([1, 4, 1], np.float32) / 6,
+)  # Gauss–Hermite
 
 
 def amplitudes(sigma: float, length: int) -> Array:
@@ -71,6 +75,30 @@ class Coupled(Quantiles):
                 normal += np.sqrt(share) * fft.irfft(fft.rfft(white) * shape, length)[..., :pixels]
             draws[:, rows] = _through(logs, normal)
         return draws
+
+    def sums(self, lines: Array, pixels: Array, inside: Array) -> Array:
+        """The 16%, 50% and 84% quantiles of sums over short runs, without drawing.
+
+        Each row of `pixels` is a run of neighbours in that row of `lines`, while `inside` holds.
+        One normal score moves a sum to first order. The sum is taken at that score's quantiles, and
+        averaged over the rest of the field.
+        """
+        logs, length = self.logs[:, lines[:, None], pixels], pixels.shape[1]
+        factors = np.sqrt(softmax(features(logs, self.sigma) @ self.mixing, axis=-1)).transpose(
+            2, 0, 1
+        )
+        pull = inside * (np.exp(logs[MEDIAN + 1]) - np.exp(logs[MEDIAN - 1]))
+        pull /= pull.max(axis=1, keepdims=True)
+        ring = fft.next_fast_len(2 * length + int(8 * _SHAPES[:, 0].max() * self.sigma), real=True)
+        correlations = fft.irfft(amplitudes(self.sigma, ring) ** 2, ring).astype(np.float32)
+        lags = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
+        shared = (factors * ((factors * pull) @ correlations[:, lags])).sum(axis=0)
+        shared /= np.sqrt((shared * pull).sum(axis=1, keepdims=True))
+        rest = np.sqrt(np.maximum(1 - shared**2, 0))
+        values = [
+            _through(logs, score * shared + _NODES[:, None, None] * rest) for score in (-1, 0, 1)
+        ]
+        return (np.array(values) * inside).sum(axis=-1).transpose(0, 2, 1) @ _NODE_WEIGHTS
 
 
 def _through(logs: Array, normal: Array) -> Array:

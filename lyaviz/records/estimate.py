@@ -17,17 +17,24 @@ class Estimate:
     median: Array
     """One value per pixel: the distribution's median, or else the method's only answer."""
     distribution: Distribution | None = None
+    blank: Array | None = None
+    """True where nothing can be told. Every value there is NaN."""
 
     def __post_init__(self) -> None:
-        median = checks.frozen(checks.batch("an estimate", self.median))
-        checks.require(np.isfinite(median), "a method gave an estimate that is not finite")
+        median = checks.batch("an estimate", self.median)
+        finite = np.isfinite(median) if self.blank is None else np.isfinite(median) | self.blank
+        checks.require(finite, "a method gave an estimate that is not finite")
+        median = checks.frozen(self.blanked(median))
         if self.distribution is not None and (shape := self.distribution.shape) != median.shape:
             raise ValueError(f"a distribution of shape {shape} does not fit its {median.shape}")
         object.__setattr__(self, "median", median)
 
     def __getitem__(self, rows: Any) -> "Estimate":
         spread = None if self.distribution is None else self.distribution[rows]
-        return Estimate(self.median[rows], spread)
+        return Estimate(self.median[rows], spread, None if self.blank is None else self.blank[rows])
+
+    def blanked(self, values: Array) -> Array:
+        return values if self.blank is None else np.where(self.blank, np.float32(np.nan), values)
 
     @property
     def _spread(self) -> Distribution:
@@ -38,11 +45,11 @@ class Estimate:
     @cached_property
     def mean(self) -> Array:
         """The mean of each pixel's distribution."""
-        return checks.frozen(self._spread.mean())
+        return checks.frozen(self.blanked(self._spread.mean()))
 
     def quantile(self, level: float) -> Array:
         """The value below which a share `level` of each pixel's probability lies."""
-        return self._spread.quantile(level)
+        return self.blanked(self._spread.quantile(level))
 
     def band(self, level: float = 0.68) -> tuple[Array, Array]:
         """The lower and upper edges of the central interval that holds `level`."""
@@ -50,7 +57,7 @@ class Estimate:
 
     def cdf(self, value: ArrayLike) -> Array:
         """P(truth ≤ `value`) in each pixel."""
-        return self._spread.cdf(value)
+        return self.blanked(self._spread.cdf(value))
 
     def bin_probabilities(self, edges: ArrayLike) -> Array:
         """P(edges[i] < truth ≤ edges[i + 1]), shaped (sightlines, pixels, bins)."""
@@ -64,4 +71,4 @@ class Estimate:
         if not isinstance(spread := self._spread, Sampler):
             raise Refused("this distribution holds each pixel alone, and so gives no joint draws")
         rng = np.random.default_rng(checks.whole("seed", seed, 0))
-        return spread.sample(checks.whole("the number of draws", count), rng)
+        return self.blanked(spread.sample(checks.whole("the number of draws", count), rng))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from lyaviz.records.masking import Absorber
 from lyaviz.records.notes import Note
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Facts:
     notes: tuple[Note, ...] = ()
     pixels: int | None = None
     """The sightline's own length, where masked padding may follow it in a batch."""
+    absorbers: tuple[Absorber, ...] = ()
 
 
 def as_table(rows: Iterable[Mapping[str, Any]]) -> "pd.DataFrame":

@@ -3,22 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array
+from lyaviz.records import masking
 from lyaviz.records.facts import Facts
 from lyaviz.records.raw import Raw
 from lyaviz.records.spectra import Spectra
 
-
-class Absorber(NamedTuple):
-    velocity: float
-    """Of its centre: c ln(λ / Lyα)."""
-    log_column: float
-    """log₁₀ of the neutral hydrogen per cm²: rough, and meant for masking only."""
+_PIXELS = (
+    "wavelength",
+    "flux",
+    "noise",
+    "resolution_kms",
+    "continuum",
+    "continuum_error",
+    "raw_flux",
+    "absorber_tau",
+    "mask_reason",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,14 +40,21 @@ class Forest:
     """Infinite where masked."""
     resolution_kms: Array
     continuum: Array
-    """What the raw flux was divided by, at `wavelength`, damped absorbers included."""
-    absorbers: tuple[Absorber, ...]
+    """The quasar's, at `wavelength`."""
+    continuum_error: Array
+    raw_flux: Array
+    absorber_tau: Array
+    mask_reason: Array
     settings: Mapping[str, Any]
 
     @cached_property
     def spectra(self) -> Spectra:
         """A batch of one, for `reconstruct`."""
         return stack([self])
+
+    @property
+    def absorbers(self) -> tuple[masking.Absorber, ...]:
+        return self.facts.absorbers
 
     @property
     def z_qso(self) -> Any:
@@ -60,9 +73,8 @@ class Forest:
     @property
     def masked_ranges(self) -> Array:
         """(from, to) in observed Å of each run of masked pixels, whatever masked it."""
-        edges = np.flatnonzero(np.diff(np.isinf(self.noise), prepend=False, append=False))
-        start = physics.velocity(self.wavelength[0])
-        return physics.wavelength(start + (edges - 0.5) * self.pixel_kms).reshape(-1, 2)
+        velocity = physics.velocity(self.wavelength)
+        return physics.wavelength(masking.runs(np.isinf(self.noise), velocity))
 
     def __repr__(self) -> str:
         return "<Forest {}: z_qso {:.3f}; {:.0f}–{:.0f} Å>".format(
@@ -87,27 +99,20 @@ def stack(forests: Sequence[Forest], meta: Mapping[str, Any] | None = None) -> S
     """Forests of one pixel width as a batch, padded at the red end with masked pixels."""
     shape = len(forests), max(len(forest.flux) for forest in forests)
     pixel_kms = forests[0].pixel_kms
-    flux, noise = np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32)
-    wavelength, resolution, continuum = np.empty((3, *shape))
-    onward = np.exp(np.arange(1, shape[1]) * pixel_kms / physics.LIGHT_KMS)
-    for row, forest in enumerate(forests):
-        end = len(forest.flux)
-        flux[row, :end], noise[row, :end] = forest.flux, forest.noise
-        for padded, values in (
-            (wavelength, forest.wavelength),
-            (resolution, forest.resolution_kms),
-            (continuum, forest.continuum),
-        ):
-            padded[row, :end], padded[row, end:] = values, values[-1]
-        wavelength[row, end:] *= onward[: shape[1] - end]
+    lengths = np.array([len(forest.flux) for forest in forests])[:, None]
+    beyond = np.maximum(np.arange(shape[1]) - lengths + 1, 0)
+    index = np.cumsum(lengths)[:, None] - lengths + np.arange(shape[1]) - beyond
+    columns = {
+        name: np.concatenate([getattr(forest, name) for forest in forests])[index]
+        for name in _PIXELS
+    }
+    columns["wavelength"] *= np.exp(beyond * pixel_kms / physics.LIGHT_KMS)
+    columns["mask_reason"][beyond > 0] = masking.PADDING
     return Spectra(
-        flux,
-        noise,
-        pixel_kms,
-        np.maximum(wavelength / physics.LYA - 1, 0),
-        resolution,
-        wavelength=wavelength,
-        continuum=continuum,
+        **columns,
+        mask=beyond > 0,
+        pixel_kms=pixel_kms,
+        z=np.maximum(columns["wavelength"] / physics.LYA - 1, 0),
         ids=tuple(forest.raw.id for forest in forests),
         facts=tuple(forest.facts for forest in forests),
         meta=describe(forests, {}) if meta is None else meta,

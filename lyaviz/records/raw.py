@@ -8,6 +8,7 @@ import numpy as np
 
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array
+from lyaviz.records.masking import Absorber
 from lyaviz.records.notes import Note
 
 
@@ -52,13 +53,19 @@ class Raw:
     """Other ids, by which a catalogue may know it."""
     rest_frame: bool = False
     """Whether `wavelength` is still in the quasar's frame, until its redshift is settled."""
+    absorbers: tuple[Absorber, ...] = ()
+    """Those that a catalogue lists, or that a saved result has masked."""
+    outflows_kms: tuple[tuple[float, float], ...] = ()
+    """The speeds between which a catalogue lists broad absorption. NaN stands for unknown ones."""
+    continuum_error: Any = None
+    """1σ in ln(continuum) in each pixel, if the flux is normalised and the file gives it."""
 
     def __post_init__(self) -> None:
         wavelength = checks.array("wavelength", checks.in_unit(self.wavelength, "Angstrom"), float)
         if wavelength.ndim != 1:
             raise ValueError(f"wavelength must be one row of values, not {wavelength.shape}")
         arrays = {"wavelength": wavelength}
-        for name in ("flux", "noise", "continuum", "resolution_kms"):
+        for name in ("flux", "noise", "continuum", "resolution_kms", "continuum_error"):
             if (given := getattr(self, name)) is not None:
                 values = checks.array(name, given, float)
                 if values.ndim and values.shape != wavelength.shape:

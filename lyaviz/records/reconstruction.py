@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from lyaviz._utils import checks
@@ -32,23 +33,29 @@ class Reconstruction(Record):
     """Provenance, such as the weights used, in values that JSON can hold."""
     fields: Mapping[str, Estimate] = field(default_factory=dict)
     """Estimates of other quantities, by name. Each is an attribute too: `result.density`."""
+    blank: Any = None
+    """True under a damped absorber or broad absorption, and in padding. All is NaN there."""
 
     def __post_init__(self) -> None:
-        estimate = Estimate(self.tau, self.distribution)
+        estimate = Estimate(self.tau, self.distribution, self.blank)
         shape = estimate.median.shape
         self._set(
             _tau=estimate,
             tau=estimate.median,
             mask=checks.spread("mask", False if self.mask is None else self.mask, shape, bool),
             sigma=checks.number("sigma", self.sigma, inclusive=True),
-            flux=None if self.flux is None else checks.spread("flux", self.flux, shape),
+            flux=None
+            if self.flux is None
+            else estimate.blanked(checks.spread("flux", self.flux, shape)),
             meta=dict(self.meta),
-            fields=dict(self.fields),
         )
         for name, other in self.fields.items():
             if other.median.shape != shape:
                 raise ValueError(f"{name} is shaped {other.median.shape}, but τ {shape}")
             field_name(name)
+        self._set(
+            fields={name: replace(one, blank=self.blank) for name, one in self.fields.items()}
+        )
 
     def __getattr__(self, name: str) -> Estimate:
         if name not in (fields := vars(self).get("fields", {})):
@@ -100,6 +107,7 @@ class Reconstruction(Record):
             self,
             tau=self.tau[rows],
             mask=self.mask[rows],
+            blank=None if self.blank is None else self.blank[rows],
             flux=None if self.flux is None else self.flux[rows],
             distribution=None if self.distribution is None else self.distribution[rows],
             fields={name: estimate[rows] for name, estimate in self.fields.items()},
@@ -109,6 +117,6 @@ class Reconstruction(Record):
         return {
             "method": self.label,
             "σ": f"{self.sigma:g} pixels",
-            "τ": span(self.tau),
+            "τ": span(self.tau[np.isfinite(self.tau)]),
             "error bands": "no" if self.distribution is None else "yes",
         }

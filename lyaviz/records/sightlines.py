@@ -12,7 +12,7 @@ import numpy as np
 from lyaviz import physics
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array
-from lyaviz.records.base import Record, field_name
+from lyaviz.records.base import Record, checked_positions, field_name
 from lyaviz.records.splits import SPLITS, labels
 
 
@@ -29,6 +29,8 @@ class Sightlines(Record):
     """Comoving length of a sightline. By default, from Deep Forest's cosmology."""
     fields: Mapping[str, Array] = field(default_factory=dict)
     """Other true quantities in the same pixels, by name, such as "density"."""
+    positions: Any = None
+    """Each sightline's (x, y) across the box, in h⁻¹ Mpc. By default a grid fills the box."""
 
     def __post_init__(self) -> None:
         if np.ma.is_masked(self.tau):
@@ -44,6 +46,9 @@ class Sightlines(Record):
         if box is None:
             box = pixel_kms * tau.shape[1] / physics.kms_per_mpc_h(z)
         self._set(tau=tau, pixel_kms=pixel_kms, z=z, box_mpc_h=checks.number("box_mpc_h", box))
+        if self.positions is None and self.grid and min(self.grid) > 1:
+            self._set(positions=np.indices(self.grid).reshape(2, -1).T / self.grid * self.box_mpc_h)
+        self._set(positions=checked_positions(self.positions, len(tau)))
         self._set(fields={name: self._field(name, v) for name, v in self.fields.items()})
 
     def _field(self, name: str, given: Any) -> Array:
@@ -65,7 +70,8 @@ class Sightlines(Record):
     def __getitem__(self, key: Any) -> "Sightlines":
         rows = self._rows(key)
         fields = {name: values[rows] for name, values in self.fields.items()}
-        return replace(self, tau=self.tau[rows], grid=None, fields=fields)
+        places = None if self.positions is None else self.positions[rows]
+        return replace(self, tau=self.tau[rows], grid=None, fields=fields, positions=places)
 
     def split(self, part: str, buffer: bool = True) -> "Sightlines":
         """The "train", "validation" or "test" sightlines. The last two hold a fifth each.

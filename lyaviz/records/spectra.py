@@ -11,7 +11,8 @@ from lyaviz import physics
 from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array
 from lyaviz.physics import scenarios
-from lyaviz.records.base import Record, span
+from lyaviz.records import masking
+from lyaviz.records.base import Record, checked_positions, span
 from lyaviz.records.facts import Facts, as_table
 
 if TYPE_CHECKING:
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 _OPTIONAL_PIXELS = {
     "wavelength": np.float64,
     "continuum": np.float32,
+    "continuum_error": np.float32,
+    "raw_flux": np.float32,
+    "absorber_tau": np.float32,
     "truth": np.float32,
     "clean_flux": np.float32,
 }
@@ -48,7 +52,7 @@ class Spectra(Record):
     wavelength: Any = None
     """Vacuum Å, in float64."""
     continuum: Any = None
-    """What the raw flux was divided by."""
+    """The quasar's. The raw flux was divided by this, and by exp(−`absorber_tau`)."""
     truth: Any = None
     """Mocks only: the true τ, smoothed over `sigma` pixels."""
     sigma: float | None = None
@@ -62,6 +66,16 @@ class Spectra(Record):
     """What a file says of each sightline. `table` shows them."""
     other_truths: Mapping[str, Array] = field(default_factory=dict)
     """Mocks only: each true field besides τ, by name, smoothed as `truth` is."""
+    continuum_error: Any = None
+    """1σ in ln(continuum), stored shaped like the flux. None stands for the usual 0.045."""
+    raw_flux: Any = None
+    """Before any division, and also under an absorber's mask."""
+    absorber_tau: Any = None
+    """The τ of the damped absorbers that were masked."""
+    mask_reason: Any = None
+    """Each pixel's place in `records.masking.REASONS`."""
+    positions: Any = None
+    """Simulations only: each sightline's (x, y) across its box, in h⁻¹ Mpc."""
 
     def __post_init__(self) -> None:
         scenarios.get(self.scenario)
@@ -75,12 +89,18 @@ class Spectra(Record):
             wavelength=checks.in_unit(self.wavelength, "Angstrom"),
             periodic=bool(self.periodic),
             meta=dict(self.meta),
+            positions=checked_positions(self.positions, len(self)),
         )
         for name, dtype in _OPTIONAL_PIXELS.items():
             if (given := getattr(self, name)) is not None:
                 values = checks.spread(name, given, self.shape, dtype)
                 checks.require(np.isfinite(values) | self.mask, f"{name} must be finite")
                 self._set(**{name: values})
+        if self.mask_reason is not None:
+            given = checks.spread("mask_reason", self.mask_reason, self.shape, np.uint8)
+            self._set(mask_reason=np.maximum(given, masking.BAD) * self.mask)
+        if self.continuum_error is not None:
+            checks.require(self.continuum_error >= 0, "continuum_error cannot be negative")
         others = {k: checks.spread(k, v, self.shape) for k, v in self.other_truths.items()}
         self._set(other_truths=others)
         if self.sigma is not None:
@@ -123,6 +143,17 @@ class Spectra(Record):
         """Each sightline's S/N at its median noise, in its scenario's convention."""
         with np.errstate(divide="ignore"):
             return scenarios.get(self.scenario).signal / grid.finite_median(self.noise)
+
+    @property
+    def blank(self) -> Array | None:
+        """The pixels of which no τ can be told: under absorbers or broad absorption, or padding."""
+        return None if self.mask_reason is None else self.mask_reason >= masking.DAMPED
+
+    @property
+    def absorbers(self) -> "pd.DataFrame":
+        """A row per absorber: sightline, wavelength, z, log_n, log_n_error, probability, masked."""
+        facts = enumerate(self.facts or ())
+        return masking.absorber_table((row, one) for row, each in facts for one in each.absorbers)
 
     @property
     def truths(self) -> dict[str, Array]:

@@ -10,8 +10,10 @@ from .explorer.state import State as State
 from .kit.chart_pane import ChartPane as ChartPane
 from .kit.notebook import extension as extension
 from .lessons import Lessons as Lessons
+from .tomography import Tomography as Tomography
 from .unfolding import ConvergencePanel as ConvergencePanel
 from .unfolding import EstimatePanel as EstimatePanel
+from .unfolding import FitPanel as FitPanel
 from .unfolding import ResponsePanel as ResponsePanel
 from .unfolding import Unfolding as Unfolding
 from .unfolding import UnfoldingState as UnfoldingState

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.unfolding import inputs, reweighting
+from lyaviz.unfolding.errors import with_bias
 from lyaviz.unfolding.folding import TOLERANCE, Folding
-from lyaviz.unfolding.response import Cells, discretise, normal_ranks
+from lyaviz.unfolding.plausible import Plausible
+from lyaviz.unfolding.response import Cells, canonical_order, discretise, effective, normal_ranks
 from lyaviz.unfolding.result import Unfolded
 from lyaviz.unfolding.steps import LineSearch
 
@@ -32,6 +34,7 @@ def dsea(
     background_scale: float = 1.0,
     training_errors: bool = False,
     seed: int = 0,
+    check_fit: bool = True,
 ) -> Unfolded:
     """Unfold the `observed` events, given examples `train` and their true bins `labels`.
 
@@ -39,14 +42,20 @@ def dsea(
     a constant in (0, 1], where 1 is the original DSEA, or one of `STEP_RULES`. `iterations`,
     `prior` and `tolerance` are as for `ibu`. `background` holds events measured off the source,
     of which each stands for `background_scale` observed ones. With `training_errors`, the errors
-    include the noise of the training set.
+    include the noise of the training set. A table's column `weight` weights its events. Events
+    that the examples cannot explain are refused, unless `check_fit` is false.
     """
     events = Events(observed, train, labels, classifier, background, background_scale, seed)
     accepted = inputs.positive(
         "acceptance", inputs.acceptance(acceptance, events.bins), events.bins
     )
     start = inputs.positive("prior", prior, events.bins) * accepted
-    return events.dsea(start, step, iterations, training_errors, tolerance).scaled(1 / accepted)
+    simulated = events.cells.examples if training_errors else None
+    plausible = Plausible(Folding(events.cells.response, *events.binned(), simulated), start)
+    if check_fit:
+        plausible.require_explicable()
+    result = events.dsea(start, step, iterations, training_errors, tolerance)
+    return with_bias(result, plausible).scaled(events.unit / accepted)
 
 
 class Events:
@@ -63,10 +72,18 @@ class Events:
         seed: int,
         by: str = "tree",
     ) -> None:
+        (observed, on), (train, given) = (
+            inputs.weighted("observed", observed),
+            inputs.weighted("train", train),
+        )
         self.train, self.labels = inputs.features("train", train), inputs.indices("labels", labels)
         if len(self.train) != len(self.labels):
             raise Refused(f"there are {len(self.labels)} labels for {len(self.train)} examples")
-        self.examples = np.bincount(self.labels)
+        self.is_weighted, self.train_weights = (
+            given is not None,
+            inputs.weights("weights", given, len(self.labels)),
+        )
+        self.examples = effective(self.labels, self.train_weights)
         self.bins = len(self.examples)
         if self.bins < 2 or not self.examples.all():
             absent = self.examples.argmin() if self.bins > 1 else 1
@@ -75,17 +92,27 @@ class Events:
                 "without examples must be merged with a neighbour"
             )
         self.rows = inputs.features("observed", observed, like=train)
-        self.weights = np.ones(len(self.rows))
+        self.weights = inputs.weights("weights", on, len(self.rows))
+        self.unit = float(self.weights @ self.weights / self.weights.sum())
+        """Weights are counted in this unit, in which their sums scatter as Poisson counts do."""
         if background is not None:
+            background, given = inputs.weighted("background", background)
             off = inputs.features("background", background, like=train)
             scale = checks.number("background_scale", background_scale)
             self.rows = np.vstack([self.rows, off])
-            self.weights = np.append(self.weights, np.full(len(off), -scale))
+            self.weights = np.append(
+                self.weights, -scale * inputs.weights("weights", given, len(off))
+            )
+        if self.weights.sum() <= 0:
+            raise Refused("the background accounts for every observed event: nothing is left")
+        self.weights = self.weights / self.unit
         self.classifier, self.by, self.seed = classifier, by, checks.whole("seed", seed, 0)
 
     @cached_property
     def cells(self) -> Cells:
-        return discretise(self.train, self.labels, self.by, seed=self.seed)
+        return discretise(
+            self.train, self.labels, self.by, seed=self.seed, weights=self.train_weights
+        )
 
     @cached_property
     def cell(self) -> Array:
@@ -97,7 +124,7 @@ class Events:
         on, off = self.weights.clip(min=0), -self.weights.clip(max=0)
         size = len(self.cells.response)
         counts, background, variance = (np.bincount(self.cell, w, size) for w in (on, off, off**2))
-        return counts, background, variance
+        return counts, background, variance + np.bincount(self.cell, on**2 - on, size).clip(min=0)
 
     def dsea(
         self,
@@ -108,8 +135,6 @@ class Events:
         tolerance: float = TOLERANCE,
     ) -> Unfolded:
         """The detected events in each true bin."""
-        if self.weights.sum() <= 0:
-            raise Refused("the background accounts for every observed event: nothing is left")
         return reweighting.iterate(
             self.confidence,
             self.weights,
@@ -131,17 +156,24 @@ class Events:
         from sklearn.naive_bayes import GaussianNB
 
         model = _model(self.classifier, len(self.train), self.seed)
-        shares, keyword = self.examples / self.examples.sum(), _weight_keyword(model)
+        sizes, keyword = np.bincount(self.labels), _weight_keyword(model)
+        shares = sizes / sizes.sum()
+        within = (
+            self.train_weights * (sizes / np.bincount(self.labels, self.train_weights))[self.labels]
+        )
+        # The user's own model may pick its columns by position.
+        order = canonical_order(self.train) if isinstance(self.classifier, str) else slice(None)
         only_prior = type(model) is GaussianNB and model.priors is None
 
-        def predict(**weights: Array) -> Array:
-            return model.fit(self.train, self.labels, **weights).predict_proba(self.rows)
+        def predict(weights: Array | None) -> Array:
+            told = {} if weights is None or keyword is None else {keyword: weights}
+            return model.fit(self.train[:, order], self.labels, **told).predict_proba(
+                self.rows[:, order]
+            )
 
         if keyword is None or only_prior or self.classifier == "logistic":
-            return reweighting.by_bayes(predict(), shares)
-        return lambda estimate: predict(
-            **{keyword: (estimate / estimate.sum() / shares)[self.labels]}
-        )
+            return reweighting.by_bayes(predict(within if self.is_weighted else None), shares)
+        return lambda estimate: predict(within * (estimate / estimate.sum() / shares)[self.labels])
 
 
 def _model(classifier: Any, examples: int, seed: int) -> Any:

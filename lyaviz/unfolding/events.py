@@ -18,7 +18,8 @@ class EventProblem(Problem):
     `thrown` holds the true value of every simulated event, detected or not, and so gives the
     acceptance. Without it, the result counts detected events only. `by` is as for `discretise`,
     and the other arguments as for `dsea`. All three methods start from the training spectrum, and
-    their errors include the noise of the training set.
+    their errors include the noise of the training set. In any table, a column `weight` weights
+    its events.
     """
 
     def __init__(
@@ -38,18 +39,28 @@ class EventProblem(Problem):
         values = _column("values", values)
         edges = inputs.edges(_default_edges(values) if edges is None else edges)
         true = bin_of(values, edges)
-        detected = total = np.bincount(true, minlength=len(edges) + 1)
+        weights = inputs.weighted("train", train)[1]
+        detected = total = np.bincount(true, weights, len(edges) + 1)
         if np.count_nonzero(detected[1:-1]) < 2:
             raise Refused(
                 f"the training values span {np.min(values):.4g} to {np.max(values):.4g}, which "
                 "fills fewer than two of the bins: check the edges and their unit"
             )
         if thrown is not None:
-            total = np.bincount(bin_of(_column("thrown", thrown), edges), minlength=len(detected))
-            if (total < detected).any():
+            thrown, thrown_weights = inputs.weighted("thrown", thrown)
+            if (weights is None) != (thrown_weights is None):
+                raise Refused("train and thrown must both have a column of weights, or neither")
+            total = np.bincount(
+                bin_of(_column("thrown", thrown), edges), thrown_weights, len(detected)
+            )
+            if (total < detected * (1 - 1e-6)).any():
                 raise Refused("thrown must include every training event, but has fewer in a bin")
         kept = detected > 0
-        labels, acceptance = positions(kept)[true], detected[kept] / total[kept]
+        labels, acceptance = (
+            positions(kept)[true].clip(min=0),
+            (detected[kept] / total[kept]).clip(max=1),
+        )
+        self._acceptance = acceptance
         self._events = Events(
             observed, train, labels, classifier, background, background_scale, seed, by
         )
@@ -62,18 +73,22 @@ class EventProblem(Problem):
             prior=total[kept].astype(float),
             background=expected,
             background_variance=variance,
+            unit=self._events.unit,
         )
+        cells, start = self._events.cells, self._folding().tilted(self.prior) * acceptance
+        self.response_variance = cells.response @ (start**2 / cells.examples)
 
     def _resampled(self, result: Unfolded, settings: Regularisation, replicas: int) -> Unfolded:
         """Copies would each need the classifier again, so DSEA keeps its derivative."""
         return result if result.method == "dsea" else super()._resampled(result, settings, replicas)
 
-    def _solve(self, method: str, settings: Regularisation) -> Unfolded:
+    def _solve(self, method: str, settings: Regularisation, plausible: Any = None) -> Unfolded:
         if method != "dsea":
-            return super()._solve(method, settings)
-        detected = self._events.examples
-        acceptance = detected / self.prior
-        result = self._events.dsea(detected, settings.step, settings.iterations, True)
+            return super()._solve(method, settings, plausible)
+        detected, acceptance = self._events.examples, self._acceptance
+        result = self._events.dsea(
+            self.prior * acceptance, settings.step, settings.iterations, True
+        )
         result = result.scaled(1 / acceptance)
         return result.widened(result.history**2 * (1 - acceptance) / detected)
 
@@ -81,9 +96,10 @@ class EventProblem(Problem):
         """Redraw the training set too."""
         copy, cells = super()._replica(rng), self._events.cells
         table = rng.gamma(cells.response * cells.examples)
-        detected = rng.gamma(self._events.examples)
-        copy.prior = detected + rng.gamma(self.prior - self._events.examples)
-        copy.response = table / table.sum(axis=0) * (detected / copy.prior)
+        thrown = self._events.examples / self._acceptance
+        detected, missed = rng.gamma([self._events.examples, thrown - self._events.examples])
+        copy.prior = self.prior * (detected + missed) / thrown
+        copy.response = table / table.sum(axis=0) * detected / (detected + missed)
         return copy
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import kl_div
 
 from lyaviz._utils.checks import Array, Refused
@@ -54,6 +55,16 @@ class Folding:
         total = self.counts.sum()
         excess = max(total - self.background.sum(), 0.01 * total)
         return shape * (excess / (self.acceptance @ shape))
+
+    def tilted(self, shape: Array, places: Array | None = None) -> Array:
+        """The multiple of `shape` · exp(slope · `places`) that explains the counts best."""
+        places = np.flatnonzero(self.seen) if places is None else places
+        across = (places - places.mean()) / (np.ptp(places) or 1)
+
+        def misfit(slope: float) -> float:  # Where any slope fits, the last term picks none.
+            return self.deviance(self.start(shape * np.exp(slope * across))) + 1e-6 * slope**2
+
+        return self.start(shape * np.exp(minimize_scalar(misfit, bounds=(-25, 25)).x * across))
 
     def expected(self, estimate: Array) -> Array:
         return np.maximum(self.response @ estimate + self.background, TINY)

@@ -1,5 +1,6 @@
 """Clean copies of the arrays that unfolding takes, or the reason why they will not do."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -110,3 +111,30 @@ def _unmasked(name: str, value: Any) -> Array:
     if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
         raise Refused(f"{name} has masked entries: remove or fill them first")
     return checks.array(name, value, np.float64)
+
+
+def weights(name: str, value: Any, events: int) -> Array:
+    """One weight for each event. None gives ones."""
+    values = _unmasked(name, 1 if value is None else value)
+    if values.ndim and values.shape != (events,):
+        raise Refused(f"{name} must hold one value for each of {events:,} events")
+    if not (np.isfinite(values) & (values >= 0)).all() or not values.any():
+        raise Refused(f"{name} must be finite and at least 0, and not all 0")
+    return np.broadcast_to(values, events)
+
+
+def weighted(name: str, table: Any) -> tuple[Any, Array | None]:
+    """(a table of events less its column of weights, those weights if it has any)."""
+    found = [column for column in getattr(table, "columns", ()) if is_weight(str(column))]
+    if not found:
+        return table, None
+    if len(found) > 1:
+        raise Refused(f"{name} has several columns of weights ({', '.join(found)}): keep one")
+    rest = table[[column for column in table.columns if column not in found]]
+    return rest, weights(f"{name}'s {found[0]}", table[found[0]], len(table))
+
+
+def is_weight(column: str) -> bool:
+    return bool(
+        re.fullmatch(r"(?i)((event|evt|sample|mc|sim)[\W_]*)?(weights?|wgt)", column.strip())
+    )

@@ -8,10 +8,10 @@ import numpy as np
 
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.unfolding import reweighting
-from lyaviz.unfolding.bayesian import ibu
+from lyaviz.unfolding import bayesian, regularised, reweighting
+from lyaviz.unfolding.errors import with_bias
 from lyaviz.unfolding.folding import TINY, Folding
-from lyaviz.unfolding.regularised import run
+from lyaviz.unfolding.plausible import Plausible
 from lyaviz.unfolding.result import Unfolded, positions
 from lyaviz.unfolding.steps import LineSearch
 
@@ -42,6 +42,8 @@ class Problem:
     """The starting shape, one value per column of the response."""
     background: Any = 0
     background_variance: Any = 0
+    response_variance: Any = 0
+    """What the response's own errors add to the variance of each observed bin."""
     unit: Any = 1
     """What one true event adds to the result: one value, or one per bin of `edges`."""
 
@@ -53,21 +55,34 @@ class Problem:
         n_df: float | None = None,
         step: float | str = "search",
         replicas: int = REPLICAS,
+        check_fit: bool = True,
     ) -> Unfolded:
         """The result of one of `METHODS`. Each takes those settings that apply to it.
 
-        The errors come from `replicas` resampled copies of the problem. With 0 they come at once
-        from the counts' Poisson noise alone, which is good for a preview.
+        The scatter comes from `replicas` resampled copies of the problem. With 0 it comes at once
+        from the counts' Poisson noise alone, which is good for a preview. Data that no
+        distribution explains are refused, unless `check_fit` is false.
         """
         checks.one_of("method", method, METHODS)
         settings = Regularisation(iterations, n_df, step)
-        result = self._solve(method, settings)
+        plausible = Plausible(self._folding(self.response_variance), self.prior)
+        if check_fit:
+            plausible.require_explicable()
+        result = self._solve(method, settings, plausible)
         if replicas != 0:
             result = self._resampled(result, settings, checks.whole("replicas", replicas, 10))
-        # No scatter can show it, but a bin that is found empty might well have given one event.
-        acceptance = self.response.sum(axis=0)
-        result = result.widened(np.maximum(1 - result.history * acceptance, 0) / acceptance**2)
+        result = with_bias(result, plausible)
+        result = result.with_systematic(self._systematic(result, settings))
         return replace(result.rearranged(self._columns).scaled(self.unit), edges=self.edges)
+
+    def _folding(self, more_variance: Any = 0) -> Folding:
+        return Folding(
+            self.response, self.counts, self.background, self.background_variance + more_variance
+        )
+
+    def _systematic(self, result: Unfolded, settings: Regularisation) -> Array:
+        """The covariance that comes from errors in the simulation itself."""
+        return np.zeros_like(result.covariance)
 
     def naive(self) -> Array:
         """The histogram without unfolding: all counts go to their bin's likeliest true bin."""
@@ -113,17 +128,17 @@ class Problem:
         copy.background = np.where(scale > 0, drawn, self.background)
         return copy
 
-    def _solve(self, method: str, settings: Regularisation) -> Unfolded:
+    def _solve(
+        self, method: str, settings: Regularisation, plausible: Plausible | None = None
+    ) -> Unfolded:
         """The true events for each column of the response."""
         iterations, n_df, step = settings
         if method == "dsea":
             acceptance = self.response.sum(axis=0)
             return self._dsea(self.prior * acceptance, step, iterations).scaled(1 / acceptance)
-        names = ("prior", "background", "background_variance")
-        shared = {name: getattr(self, name) for name in names}
         if method == "run":
-            return run(self.response, self.counts, n_df, **shared)
-        return ibu(self.response, self.counts, iterations, **shared)
+            return regularised.fit(self._folding(), self.prior, n_df)
+        return bayesian.iterate(self._folding(), self.prior, iterations, plausible)
 
     def _dsea(self, start: Array, step: float | str, iterations: int | None) -> Unfolded:
         """DSEA on bins, as a count of detected events."""

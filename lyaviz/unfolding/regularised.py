@@ -15,7 +15,9 @@ from scipy import linalg, optimize
 
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array, Refused
+from lyaviz.unfolding.errors import with_bias
 from lyaviz.unfolding.folding import Folding, settled
+from lyaviz.unfolding.plausible import Plausible
 from lyaviz.unfolding.result import Unfolded, positions
 
 MAX_STEPS = 200
@@ -35,6 +37,7 @@ def run(
     background: ArrayLike = 0,
     background_variance: ArrayLike = 0,
     simulated: ArrayLike | None = None,
+    check_fit: bool = True,
 ) -> Unfolded:
     """Unfold `counts` with `n_df` effective degrees of freedom, from 2 to the number of bins.
 
@@ -46,12 +49,19 @@ def run(
     other arguments are those of `ibu`.
     """
     data = Folding(response, counts, background, background_variance, simulated)
+    plausible = Plausible(data, shape := data.per_bin("prior", prior))
+    if check_fit:
+        plausible.require_explicable()
+    return with_bias(fit(data, shape, n_df, tilt), plausible).rearranged(positions(data.seen))
+
+
+def fit(data: Folding, shape: Array, n_df: float | None, tilt: bool = True) -> Unfolded:
+    """The bins that can be observed, with their scatter alone for errors."""
     bins = len(data.acceptance)
     if n_df is not None:
         n_df = checks.number("n_df", n_df, min(2, bins), inclusive=True)
     places = np.flatnonzero(data.seen)
-    shape = data.per_bin("prior", prior)
-    reference = tilted(data, shape, places) if tilt else data.start(shape)
+    reference = data.tilted(shape) if tilt else data.start(shape)
     design = data.response * reference
     bend = _second_differences(places)
     curvature = bend.T @ bend
@@ -100,16 +110,7 @@ def run(
         converged,
         n_df=reached,
         meta={"strength": strength, "reference": reference.tolist()},
-    ).rearranged(positions(data.seen))
-
-
-def tilted(data: Folding, shape: Array, places: Array) -> Array:
-    """The multiple of `shape` · exp(slope · `places`) that explains the counts best."""
-    across = (places - places.mean()) / (np.ptp(places) or 1)
-    best = optimize.minimize_scalar(
-        lambda slope: data.deviance(data.start(shape * np.exp(slope * across))), bounds=(-25, 25)
     )
-    return data.start(shape * np.exp(best.x * across))
 
 
 def _second_differences(places: Array) -> Array:

@@ -20,6 +20,7 @@ def response_matrix(
     labels: ArrayLike,
     shape: tuple[int, int] | None = None,
     acceptance: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """P(observed in bin j | true bin i), from each detected example's observed and true bin.
 
@@ -32,8 +33,9 @@ def response_matrix(
     if len(seen) != len(true):
         raise Refused(f"there are {len(true)} labels for {len(seen)} examples")
     rows, columns = shape or (seen.max() + 1, true.max() + 1)
-    table = np.bincount(seen * columns + true, minlength=rows * columns).reshape(rows, columns)
-    return table / np.maximum(table.sum(axis=0), 1) * inputs.acceptance(acceptance, columns)
+    weight = inputs.weights("weights", weights, len(true))
+    table = np.bincount(seen * columns + true, weight, rows * columns).reshape(rows, columns)
+    return table / np.maximum(table.sum(axis=0), 1e-300) * inputs.acceptance(acceptance, columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,7 @@ def discretise(
     by: str = "tree",
     cells: int | None = None,
     seed: int = 0,
+    weights: ArrayLike | None = None,
 ) -> Cells:
     """Map many features to at most `cells` observed bins (by default, four per true bin).
 
@@ -74,14 +77,15 @@ def discretise(
     features, true = inputs.features("train", train), inputs.indices("labels", labels)
     if len(features) != len(true):
         raise Refused(f"there are {len(true)} labels for {len(features)} training examples")
-    bins = true.max() + 1
+    bins, weight = true.max() + 1, inputs.weights("weights", weights, len(true))
+    features = features[:, order := canonical_order(features)]
     cells = 4 * bins if cells is None else checks.whole("cells", cells, 2)
     if len(true) < (fewest := 6 * _SMALLEST_LEAF):
         raise Refused(f"a response needs at least {fewest} training examples, not {len(true)}")
     if by == "tree":
         growing = _every_third(true, seed)
         raw = _tree(features[growing], true[growing], cells, seed)
-        features, true = features[~growing], true[~growing]
+        features, true, weight = features[~growing], true[~growing], weight[~growing]
     else:
         raw = _kmeans(features, min(cells, len(true) // _SMALLEST_LEAF), seed)
 
@@ -93,10 +97,21 @@ def discretise(
     def number(ids: Array) -> Array:  # A cell that no example reached joins the next one.
         return rank[np.searchsorted(used, ids).clip(max=len(used) - 1)]
 
-    matrix = response_matrix(number(found), true, (len(used), bins))
+    matrix = response_matrix(number(found), true, (len(used), bins), weights=weight)
     like = train.head(1) if hasattr(train, "head") else features[:1]
-    examples = np.bincount(true, minlength=bins)
-    return Cells(lambda events: number(raw(events)), matrix, examples, like)
+    examples = effective(true, weight, bins)
+    return Cells(lambda events: number(raw(events[:, order])), matrix, examples, like)
+
+
+def canonical_order(features: Array) -> Array:
+    """An order of the columns that depends on their values alone. A tree breaks ties by order."""
+    return np.lexsort(np.sort(features, axis=0)[:: max(1, len(features) // 16)])
+
+
+def effective(labels: Array, weights: Array, bins: int = 0) -> Array:
+    """How many unweighted examples each label's are worth."""
+    sums, squares = (np.bincount(labels, values, bins) for values in (weights, weights**2))
+    return sums**2 / np.maximum(squares, 1e-300)
 
 
 def _every_third(labels: Array, seed: int) -> Array:

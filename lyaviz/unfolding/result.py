@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Array
@@ -13,17 +14,32 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class Truths(NamedTuple):
+    """The true values that the data leave plausible in each bin. The first four have its unit."""
+
+    centre: Array
+    spread: Array
+    event: Array
+    """What one detected event stands for."""
+    ceiling: Array
+    prior_limited: Array
+    indistinct: Array
+
+
+_UNOBSERVED = Truths(*np.array([0, np.inf, 0, np.inf]), np.array(True), np.array(True))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Unfolded:
-    """An estimated distribution. A bin that the data cannot constrain holds NaN ± infinity."""
+    """An estimated distribution. A bin that can never be observed holds NaN ± infinity."""
 
     method: str
     history: Array
     """The starting point, then the estimate after each iteration: (iterations + 1, bins)."""
     history_errors: Array
-    """The standard deviation of each entry of `history`."""
+    """The 1σ error of each entry of `history`."""
     covariance: Array
-    """Of the estimate. It describes scatter, and leaves out the bias of regularisation."""
+    """Of the estimate's errors, which hold both its scatter and the bias of regularisation."""
     converged: bool
     """Whether the last iteration met the stopping rule."""
     n_df: float | None = None
@@ -31,9 +47,16 @@ class Unfolded:
     edges: Any = None
     meta: Mapping[str, Any] = field(default_factory=dict)
     """Details such as RUN's strength or DSEA's step sizes, in values that JSON can hold."""
+    scatter_covariance: Any = None
+    """Of the estimate's scatter alone, over repeated measurements."""
+    truths: Truths | None = None
+    fit: Any = None
+    """The goodness of fit: `counts`, `refolded`, `errors`, `chi2`, `dof` and `p_value`."""
 
     def __post_init__(self) -> None:
-        for values in (self.history, self.history_errors, self.covariance):
+        if self.scatter_covariance is None:
+            object.__setattr__(self, "scatter_covariance", self.covariance)
+        for values in (self.history, self.history_errors, self.covariance, self.scatter_covariance):
             checks.frozen(values)
 
     @property
@@ -42,13 +65,37 @@ class Unfolded:
 
     @property
     def errors(self) -> Array:
-        """The standard deviation of each bin."""
+        """The 1σ error of each bin, with the bias of regularisation."""
         return self.history_errors[-1]
 
     @property
+    def scatter(self) -> Array:
+        """The standard deviation of each bin over repeated measurements."""
+        return np.sqrt(self.scatter_covariance.diagonal().clip(min=0))
+
+    def interval(self, level: float = 0.68) -> tuple[Array, Array]:
+        """The edges between which each bin's truth lies with that probability. Neither is below 0."""
+        if checks.number("the interval's level", level) >= 1:
+            raise ValueError(f"the interval's level must lie between 0 and 1, not {level:g}")
+        score = ndtri((1 + level) / 2)
+        centre, spread, event, ceiling = (self.truths or (self.estimate, self.errors, 0, np.inf))[
+            :4
+        ]
+        skew = (
+            event * (score**2 + 2) / 6
+        )  # Few counts bound a rate less from above than from below.
+        low, high = centre - score * spread, np.minimum(centre + score * spread + skew, ceiling)
+        return np.fmin(low, self.estimate).clip(min=0), np.fmax(high, self.estimate)
+
+    @property
+    def prior_limited(self) -> Array:
+        """True for each bin whose error rests on the truth being no rougher than the data show."""
+        return self.unconstrained | (self.truths is not None and self.truths.prior_limited)
+
+    @property
     def unconstrained(self) -> Array:
-        """True for each bin about which the data say nothing."""
-        return np.isnan(self.estimate)
+        """True for each bin that is never observed, or that the response cannot tell from others."""
+        return np.isnan(self.estimate) | (self.truths is not None and self.truths.indistinct)
 
     @property
     def iterations(self) -> int:
@@ -60,6 +107,11 @@ class Unfolded:
         step = iteration if early else -1
         return self.history[step], self.history_errors[step]
 
+    def stopped_at(self, iteration: int) -> "Unfolded":
+        """The same result, with the fit that it had then. RUN always gives its solution's."""
+        step = min(iteration, self.iterations) if self.method != "run" else -1
+        return replace(self, fit=self.fit and replace(self.fit, iteration=step))
+
     def scaled(self, factor: Any) -> "Unfolded":
         """The same result times `factor`: one positive number, or one per bin."""
         factor = np.broadcast_to(factor, self.estimate.shape)
@@ -68,6 +120,9 @@ class Unfolded:
             history=self.history * factor,
             history_errors=self.history_errors * factor,
             covariance=self.covariance * np.outer(factor, factor),
+            scatter_covariance=self.scatter_covariance * np.outer(factor, factor),
+            truths=self.truths
+            and Truths._make([*(v * factor for v in self.truths[:4]), *self.truths[4:]]),
         )
 
     def widened(self, variance: Array) -> "Unfolded":
@@ -76,26 +131,54 @@ class Unfolded:
             self,
             history_errors=np.sqrt(self.history_errors**2 + variance),
             covariance=self.covariance + np.diag(variance[-1]),
+            scatter_covariance=self.scatter_covariance + np.diag(variance[-1]),
+        )
+
+    def with_systematic(self, covariance: Array) -> "Unfolded":
+        """The same result with a further error, which repeating the measurement would not show."""
+        variance = covariance.diagonal()
+        return replace(
+            self,
+            history_errors=np.sqrt(self.history_errors**2 + variance),
+            covariance=self.covariance + covariance,
+            truths=self.truths
+            and self.truths._replace(spread=np.sqrt(self.truths.spread**2 + variance)),
         )
 
     def rearranged(self, source: Array) -> "Unfolded":
         """A result whose bin i is this one's bin `source[i]`, or unconstrained if that is −1."""
         known = source >= 0
-        covariance = np.where(np.outer(known, known), self.covariance[np.ix_(source, source)], 0)
-        covariance[~known, ~known] = np.inf
+
+        def matrix(values: Array) -> Array:
+            picked = np.where(np.outer(known, known), values[np.ix_(source, source)], 0)
+            picked[~known, ~known] = np.inf
+            return picked
+
+        pairs = zip(self.truths or (), _UNOBSERVED, strict=False)
         return replace(
             self,
             history=np.where(known, self.history[:, source], np.nan),
             history_errors=np.where(known, self.history_errors[:, source], np.inf),
-            covariance=covariance,
+            covariance=matrix(self.covariance),
+            scatter_covariance=matrix(self.scatter_covariance),
+            truths=self.truths
+            and Truths._make(np.where(known, v[source], lost) for v, lost in pairs),
         )
 
     def table(self) -> "pd.DataFrame":
-        """One row per bin: its edges if known, the estimate and its error."""
+        """One row per bin: its edges if known, the estimate, its errors and intervals, and its flags."""
         import pandas as pd
 
         bounds = {} if self.edges is None else {"low": self.edges[:-1], "high": self.edges[1:]}
-        columns = {**bounds, "estimate": self.estimate, "error": self.errors}
+        columns = {
+            **bounds,
+            "estimate": self.estimate,
+            "error": self.errors,
+            "scatter": self.scatter,
+        }
+        for percent in 68, 95:
+            columns[f"lo{percent}"], columns[f"hi{percent}"] = self.interval(percent / 100)
+        columns |= {"prior_limited": self.prior_limited, "unconstrained": self.unconstrained}
         return pd.DataFrame(columns).rename_axis("bin")
 
     def describe(self) -> str:
@@ -106,7 +189,7 @@ class Unfolded:
         facts.append("converged" if self.converged else "still moving")
         if lost := self.unconstrained.sum():
             facts.append(f"{lost} unconstrained")
-        return ", ".join(facts)
+        return ", ".join(facts) + (f"; {self.fit}" if self.fit else "")
 
     def __repr__(self) -> str:
         return f"<Unfolded by {self.method}: {len(self.estimate)} bins, {self.describe()}>"

@@ -10,7 +10,7 @@ from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import PathLike
 from lyaviz.unfolding.result import Unfolded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_output(path: PathLike, overwrite: bool = False) -> None:
@@ -35,7 +35,8 @@ def write_unfolded(
         part.add_column(result.method, 0, "method")
         part["covariance"] = result.covariance
         parts.append(part)
-        fits.append({name: getattr(result, name) for name in _FACTS})
+        goodness = {name: float(getattr(result.fit, name)) for name in _FIT if result.fit}
+        fits.append({name: getattr(result, name) for name in _FACTS} | goodness)
     table = vstack(parts)
     table.meta = {
         "format": "lyaviz unfolded",
@@ -49,3 +50,4 @@ def write_unfolded(
 
 
 _FACTS = ("method", "iterations", "converged", "n_df")
+_FIT = ("chi2", "dof", "p_value")

@@ -6,6 +6,7 @@ from scipy.special import voigt_profile
 
 import lyaviz
 from lyaviz import physics
+from lyaviz.analysis.troughs import log_column
 from lyaviz.physics.spectrograph import observed_flux
 
 
@@ -86,3 +87,22 @@ def test_a_trough_across_a_periodic_end_is_one_trough():
         lyaviz.troughs(s, lyaviz.reconstruct(s, "smoothed-log")) for s in (spectra, turned)
     )
     np.testing.assert_allclose(sorted(before.log_n), sorted(after.log_n), atol=1e-3)
+
+
+def test_a_troughs_interval_is_that_of_the_draws(pair):
+    spectra, result = pair[0][:2], pair[1][:2]
+    table, draws, wavelength = (
+        lyaviz.troughs(spectra, result),
+        result.sample(2000),
+        spectra.axis("Angstrom"),
+    )
+    table = table[table.blue < table.red]
+    drawn = []
+    for trough in table.itertuples():
+        sums = draws[
+            :, trough.sightline, (wavelength >= trough.blue) & (wavelength <= trough.red)
+        ].sum(axis=1)
+        drawn.append(np.quantile(log_column(sums, spectra.pixel_kms), (0.16, 0.5, 0.84)))
+    quoted = table[["log_n_low", "log_n", "log_n_high"]].to_numpy()
+    misses = np.abs(quoted - drawn) / np.ptp(drawn, axis=1, keepdims=True)
+    assert len(table) > 10 and np.median(misses) < 0.04 and misses.max() < 0.3

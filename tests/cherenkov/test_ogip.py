@@ -1,5 +1,9 @@
+import gzip
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from astropy.io import fits
 from scipy.integrate import quad
 
 from lyaviz.cherenkov import read_ogip
@@ -71,3 +75,37 @@ def test_facts_crab(real_data):
         signal = result.estimate > 2 * result.errors
         assert signal.sum() == 3
         assert np.abs((result.estimate - expected) / result.errors)[signal].max() < 2
+
+
+def test_a_background_in_the_same_file_and_compressed_siblings(write_ogip, tmp_path):
+    plain = read_ogip(write_ogip())
+    for name in "on.fits", "on.fits[2]", "none":
+        path = write_ogip(BACKFILE=name)
+        with fits.open(path) as on, fits.open(tmp_path / "off.fits") as off:
+            off[1].header["HDUCLAS2"] = "BKG"
+            fits.HDUList([on[0], off[1], on[1]]).writeto(tmp_path / "both.fits")
+        (tmp_path / "both.fits").replace(path)
+        rmf = tmp_path / "rmf.fits"
+        rmf.with_suffix(".fits.gz").write_bytes(gzip.compress(rmf.read_bytes()))
+        rmf.unlink()
+        for field in "on", "off", "scale":
+            assert getattr(read_ogip(path), field) == pytest.approx(getattr(plain, field))
+    with pytest.raises(ValueError, match="its own background"):
+        read_ogip(write_ogip(BACKFILE="on.fits"))
+
+
+def test_several_matrices_add_up(write_ogip, tmp_path):
+    plain = read_ogip(path := write_ogip())
+    with fits.open(tmp_path / "rmf.fits", memmap=False) as hdus:
+        parts = [hdus[1].copy(), hdus[1].copy()]
+    parts[0].data["MATRIX"] *= 0.25
+    parts[1].data["MATRIX"] *= 0.75
+    fits.HDUList([fits.PrimaryHDU(), *parts]).writeto(tmp_path / "rmf.fits", overwrite=True)
+    assert read_ogip(path).response == pytest.approx(plain.response)
+
+
+def test_rounding_leaves_no_sliver_of_a_bin(write_ogip):
+    data = read_ogip(write_ogip())
+    for rounding in 1 - 1e-7, 1 + 1e-7:
+        edges = replace(data, on=data.on + 500, energies=data.energies * rounding).default_edges()
+        assert (edges[1:] / edges[:-1] > 1.04).all()

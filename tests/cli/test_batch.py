@@ -82,7 +82,7 @@ def test_a_result_is_stale_once_any_input_changes(run, change):
     Path("in/redshifts.csv").write_text("TARGETID,Z\n11,3.0\n")
     assert run("in")[0] == 0 and "2 files had been done before" in run("in")[1]
     if change == "catalogue":
-        Path("in/redshifts.csv").write_text("TARGETID,Z\n11,2.95\n")
+        Path("in/redshifts.csv").write_text("TARGETID,Z\n11,2.98\n")
     else:
         fits.writeto("in/q_e.fits", E * 1.1, overwrite=True)
     status, said = run("in")
@@ -102,9 +102,9 @@ def test_output_names_do_not_depend_on_where_the_inputs_lie(run, survey):
 def test_z_means_the_same_for_any_folder_and_is_printed(run, survey):
     Path("one").mkdir()
     shutil.copy(survey / "spec-0.fits", "one")
-    assert "Redshift: 3, from the file" in run("one", "-z", 2.9)[1]
-    assert "Redshifts: 3 from the file" in run(survey, "-z", 2.9, "-o", "three")[1]
-    assert "Redshift: 2.9, as given" in run("one/spec-0.fits", "-z", 2.9)[1]
+    assert "Redshift: 3, from the file" in run("one", "-z", 2.98)[1]
+    assert "Redshifts: 3 from the file" in run(survey, "-z", 2.98, "-o", "three")[1]
+    assert "Redshift: 2.98, as given" in run("one/spec-0.fits", "-z", 2.98)[1]
 
 
 def test_a_catalogue_that_matches_nothing_stops_the_run(run, survey):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.table import Table
 
 import lyaviz
-from lyaviz.preparation import absorbers
+from lyaviz.physics import lines
 from tests import spectrum_files as files
 
 
@@ -80,7 +81,7 @@ def test_notes_are_counted_by_what_they_are(run):
     for seed, places in enumerate([(4300, 4600), (4400, 4650), (4500,), ()]):
         wavelength, flux, error = files.arrays(seed, snr=30)
         for place in places:
-            flux *= absorbers.profile(3e5 * np.log(wavelength / place), 20.5)
+            flux *= np.exp(-lines.damped_tau(3e5 * np.log(wavelength / place), 20.7))
         np.savetxt(f"in/{seed}.txt", np.c_[wavelength, flux, error], header="wave flux error")
     said = run("in", "-z", 3)[1]
     assert "Note: damped absorbers were masked (5 in 3 files: 0.txt, 1.txt, 2.txt)" in said
@@ -91,9 +92,9 @@ def test_files_of_one_name_get_their_own_redshifts_and_outputs(run, survey):
     for folder in "ab":
         Path(folder).mkdir()
         np.savetxt(f"{folder}/q.txt", np.transpose(files.arrays()))
-    assert run("a/q.txt", "b/q.txt", survey / "spec-0.fits", "-z", 2.9)[0] == 0
+    assert run("a/q.txt", "b/q.txt", survey / "spec-0.fits", "-z", 2.98)[0] == 0
     found = [lyaviz.io.read_provenance(path)["table"][0] for path in Path("tau").rglob("*.fits")]
-    assert sorted(facts["z_qso"] for facts in found) == [2.9, 2.9, 3.0]
+    assert sorted(facts["z_qso"] for facts in found) == [2.98, 2.98, 3.0]
     Path("z.csv").write_text("name,redshift\nq.txt,3.05\nother,2\n")
     assert run("a/q.txt", "--catalog", "z.csv")[0] == 0
     assert lyaviz.io.read_provenance("q-tau.fits")["table"][0]["z_qso"] == 3.05
@@ -156,3 +157,13 @@ def test_processes_and_dask_give_identical_files(run, survey):
         assert run("many", "-o", "dask", "--scheduler", cluster.scheduler_address)[0] == 0
     assert run("many", "-o", "pool", "--jobs", 2)[0] == run("many", "-o", "plain")[0] == 0
     assert contents("dask") == contents("pool") == contents("plain") and len(contents("dask")) == 71
+
+
+def test_it_saves_troughs_and_draws_each_spectrum(run, survey):
+    assert run(survey, "-o", "out", "--plot", "--continuum", "red-side")[0] == 0
+    spectra, result = lyaviz.read_reconstruction("out/spec-1-tau.fits")
+    saved, expected = Table.read("out/spec-1-tau.fits", "TROUGHS"), lyaviz.troughs(spectra, result)
+    assert len(saved) > 5 and set(saved["sightline"]) == {0}
+    np.testing.assert_allclose(saved["log_n_high"], expected.log_n_high, atol=1e-3)
+    pictures = sorted(Path("out").glob("*.png"))
+    assert len(pictures) == 3 and pictures[0].read_bytes().startswith(b"\x89PNG")

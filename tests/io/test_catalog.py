@@ -63,7 +63,7 @@ def test_one_that_matches_nothing_is_an_error_and_a_gap_in_it_is_noted():
 def test_files_of_one_name_must_be_listed_with_their_folders():
     for seed, folder in enumerate(["J01", "J02"]):
         text_spectrum(f"in/{folder}/spec.txt", seed)
-    for names, z in (["spec", "spec"], [3.0, 2.9]), (["spec", "other"], [3.0, 2.9]):
+    for names, z in (["spec", "spec"], [3.0, 2.98]), (["spec", "other"], [3.0, 2.98]):
         with pytest.raises(Refused, match="ambiguous"):
             read_spectra("in", catalog=catalog(NAME=names, Z=z))
     for names in (
@@ -71,8 +71,8 @@ def test_files_of_one_name_must_be_listed_with_their_folders():
         ["in\\J01\\spec.txt", "in\\J02\\spec.txt"],
         ["J01", "J02"],
     ):
-        found = redshifts("in", catalog(NAME=names, Z=[3.0, 2.9]))
-        assert found == {"J01/spec.txt": 3.0, "J02/spec.txt": 2.9}
+        found = redshifts("in", catalog(NAME=names, Z=[3.0, 2.98]))
+        assert found == {"J01/spec.txt": 3.0, "J02/spec.txt": 2.98}
 
 
 def test_two_entries_that_disagree_are_both_named():

@@ -8,7 +8,7 @@ from lyaviz import io, physics, read_spectra, reconstruct
 @pytest.mark.parametrize(
     ("pattern", "z", "forests"),
     [
-        ("sdss/*-0[!6]??.fits", None, 1),
+        ("sdss/*-0[!6][!1]?.fits", None, 1),
         ("desi/coadd*", None, 5),
         ("picca/boss*", None, 25),
         ("picca/lin*", None, 49),
@@ -51,9 +51,29 @@ def test_real_files_without_a_forest_say_why(real_data, pattern, z, cause):
 
 def test_real_damped_absorbers_are_found_and_no_others(real_data):
     forest = io.prepare(io.read_raw(real_data / "highres" / "UM184_nF.fits")[0], 3.02)
-    centres = [physics.LYA * np.exp(one.velocity / physics.LIGHT_KMS) for one in forest.absorbers]
+    centres = [one.wavelength for one in forest.absorbers if one.masked]
     np.testing.assert_allclose(centres, [4165, 4390], atol=5)
-    assert not io.prepare(io.read_raw(real_data / "highres" / "Q1422+2309.fits")[0], 3.62).absorbers
+    assert not read_spectra(real_data / "highres" / "Q1422+2309.fits", 3.62).blank.any()
+    assert not read_spectra(
+        real_data / "highres" / "xshooter_own_continuum.fits", 4.125
+    ).blank.any()
+    (strong,) = (
+        read_spectra(real_data / "highres" / "FJ0812+32_xF.fits", 2.704)
+        .absorbers.query("masked")
+        .itertuples()
+    )
+    assert abs(strong.wavelength - 4404) < 8 and abs(strong.log_n - 21.3) < 0.2
+    assert (
+        read_spectra(real_data / "highz" / "PSOJ029-29_VIS.fits", 5.98, any_range=True).blank.mean()
+        < 0.2
+    )
+
+
+def test_a_real_wrong_redshift_and_real_broad_absorption(real_data):
+    with pytest.raises(ValueError, match=r"z ≈ 2\.(3[5-9]|4[0-5]), not 3\.388"):
+        read_spectra(real_data / "sdss" / "spec-3655-55240-0110.fits")
+    spectra = read_spectra(real_data / "layouts" / "broad_absorption_z3.fits")
+    assert "broad_absorption" in [note.code for note in spectra.table.notes[0]]
 
 
 def test_the_same_quasar_from_sdss_and_picca_agrees(real_data):
@@ -88,7 +108,7 @@ def test_real_layouts(real_data, pattern, z, noise):
     (raw,) = io.read_raw(next(real_data.glob(f"layouts/{pattern}")))
     assert np.median(raw.noise[~raw.mask]) == pytest.approx(noise, rel=0.1)
     assert raw.continuum is None and raw.mask.mean() < 0.2
-    assert "continuum was fitted" in str(io.prepare(raw, z).notes)
+    assert "continuum was inferred" in str(io.prepare(raw, z).notes)
 
 
 def test_the_real_uves_popler_stub(real_data):
@@ -100,7 +120,7 @@ def test_the_real_uves_popler_stub(real_data):
 @pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")
 def test_honest_survey_errors_are_kept(real_data):
     table = read_spectra([real_data / name for name in ("sdss", "desi", "picca")]).table
-    assert len(table) == 7 + 5 + 77
+    assert len(table) == 6 + 5 + 77
     assert "noise_rescaled" not in {note.code for notes in table.notes for note in notes}
 
 

@@ -24,7 +24,7 @@ def pair():
         "ra": [10, 20],
         "dec": [-5, 5],
         "wave": wavelength,
-        "flux": [flux] * 2,
+        "flux": [flux, files.arrays(1, z=2.2)[1]],
         "err": error,
     }
     spectra = lyaviz.read_spectra(rows, masks=[(4300, 4320)])
@@ -67,7 +67,7 @@ def test_the_table_of_sightlines_is_saved(tmp_path, pair, suffix):
     table = pair[0].table
     assert list(table) == ["id", "file", "z_qso", "z_source", "ra", "dec", "snr", "masked", "notes"]
     assert table.ra.tolist() == [10, 20] and table.masked[1] == 0 < table.masked[0] < 0.05
-    assert "continuum_fitted" in [note.code for note in table.notes[0]]
+    assert "continuum_learned" in [note.code for note in table.notes[0]]
     lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", pair[0][::-1], pair[1][::-1])
     assert lyaviz.read_reconstruction(path)[0][::-1].table.equals(table)
 

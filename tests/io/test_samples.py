@@ -43,11 +43,11 @@ def test_a_bad_file_is_listed_and_the_rest_go_on(folder):
 
 def test_one_redshift_fills_in_for_a_sample_however_small(folder):
     path = folder / "spec-0.fits"
-    assert read_spectra(path, 2.9).table.z_qso[0] == 2.9
-    assert read_spectra([path], 2.9).table.z_qso[0] == 3
-    assert read_spectra(folder, {"spec-1": 2.9}).table.z_qso.tolist() == [3, 2.9]
+    assert read_spectra(path, 2.98).table.z_qso[0] == 2.98
+    assert read_spectra([path], 2.98).table.z_qso[0] == 3
+    assert read_spectra(folder, {"spec-1": 2.98}).table.z_qso.tolist() == [3, 2.98]
     with pytest.raises(lyaviz.Refused, match="names none"):
-        read_spectra(folder, {"spec-9": 2.9})
+        read_spectra(folder, {"spec-9": 2.98})
 
 
 def test_coarse_files_change_no_other_and_keep_their_own_answer(folder):

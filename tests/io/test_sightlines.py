@@ -77,11 +77,18 @@ def test_density_and_temperature_are_kept(tmp_path):
     cube = TAU.reshape(3, 3, -1)
     np.savez(tmp_path / "a.npz", tau=cube, density=2 * cube, Temperature=3 * cube, z=3, pixel_kms=9)
     depths, los = sherwood(tmp_path), tmp_path / "los32_n9_z3.000.dat"
-    gas = np.float64([2 * TAU, 0 * TAU, 3 * TAU, -TAU]).tobytes()
+    gas = np.float64([2 * TAU, 0 * TAU, 3 * TAU, 0 * TAU]).tobytes()
     los.write_bytes(los.read_bytes()[:64] + bytes(28 * 9 + 16 * 32) + gas)
     for path in files.write(tmp_path / "nyx.fits", box, skewers), tmp_path / "a.npz", depths:
         fields = lyaviz.read_sightlines(path).fields
-        np.testing.assert_allclose([fields["density"], fields["temperature"]], [2 * TAU, 3 * TAU])
+        assert fields["density"].mean() == pytest.approx(2 * TAU.mean())
+        assert np.corrcoef(fields["temperature"].ravel(), TAU.ravel())[0, 1] > 0.9
+    lump = np.tile(1.0 + 50 * (np.arange(32) == 10), (9, 1))
+    moving = files.table({"TAU": TAU, "ODEN": lump, "VEL_Z": 0 * lump + 3 * 400})
+    density = lyaviz.read_sightlines(files.write(tmp_path / "b.fits", box, moving)).fields[
+        "density"
+    ]
+    assert (density.argmax(axis=1) == 13).all()
 
 
 def test_sherwood_from_either_file(tmp_path):

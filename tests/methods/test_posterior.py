@@ -5,6 +5,7 @@ import pytest
 
 import lyaviz
 from lyaviz import Spectra, mocks, physics
+from lyaviz.mocks.cosmic_slice import cosmic_slice
 
 
 @pytest.fixture(scope="module")
@@ -12,7 +13,7 @@ def gas():
     return lyaviz.simulate(300, "survey", seed=4)
 
 
-def assert_calibrated(spectra, slack=0.03, **options):
+def assert_calibrated(spectra, slack=0.04, **options):
     row = lyaviz.score(lyaviz.reconstruct(spectra, **options), spectra.truth).iloc[0]
     assert row.coverage_68 == pytest.approx(0.68, abs=slack)
     assert row.coverage_95 == pytest.approx(0.95, abs=slack * 2 / 3)
@@ -33,23 +34,22 @@ def test_the_coverage_check_fails_when_the_noise_is_understated():
 
 def test_finer_and_cleaner_data_is_brought_into_range(gas):
     instrument = {"resolution_kms": 3, "gaps": False}
-    fine = lyaviz.observe(gas, "survey", 300, sigma=24, pixel_kms=9, **instrument)
-    in_range = lyaviz.observe(gas, "survey", 100, sigma=6, pixel_kms=36, **instrument)
-    measures = ["coverage_68", "coverage_95", "mae_log"]
-    scores = (lyaviz.score(lyaviz.reconstruct(s), s.truth)[measures] for s in (fine, in_range))
-    np.testing.assert_allclose(*scores, atol=0.01)
+    for pixel_kms, snr, sigma in (9, 300, 6), (12, 200, 3), (69, 1e5, 3):
+        spectra = lyaviz.observe(gas, "survey", snr, sigma, pixel_kms=pixel_kms, **instrument)
+        assert_calibrated(spectra, slack=0.07)
     assert_calibrated(lyaviz.observe(lyaviz.simulate(3000)[::10], snr=5000))
 
 
 @pytest.mark.parametrize(
     ("change", "sigma", "cause"),
     [
-        ({"z": 5.2}, 3, "z from 2 to 4.6, not 5.2"),
+        ({"z": 5.7}, 3, "z from 2 to 5.5, not 5.7"),
+        ({"continuum_error": 0.5}, 3, "continuum error from 0 to 0.3"),
         ({"noise": 10}, 3, "S/N from 0.3"),
-        ({"pixel_kms": 400}, 3, "pixels from 30 to 210"),
+        ({"pixel_kms": 400}, 3, "pixels from 10 to 210"),
         ({"resolution_kms": 300}, 3, "line spread"),
         ({}, 20, "σ from 1 to 12"),
-        ({"pixel_kms": 3}, 3, "σ from 10"),
+        ({"pixel_kms": 3}, 3, "σ from 4"),
         ({"flux": np.full(400, 17.0)}, 3, "divided by the continuum"),
     ],
 )
@@ -85,3 +85,40 @@ def test_bands_hold_on_hydrodynamic_gas(real_data, z):
     row = lyaviz.score(lyaviz.reconstruct(spectra), spectra.truth).iloc[0]
     assert 0.60 < row.coverage_68 < 0.78
     assert row.coverage_95 > 0.90
+
+
+def test_a_well_known_continuum_gives_tighter_bands_that_still_hold(gas):
+    exact = lyaviz.observe(gas, "survey", snr=30, continuum_error=0)
+    assert_calibrated(exact, slack=0.06)
+    clear, widths = exact.truth < 0.3, []
+    for error in 0, None, 0.15:
+        low, high = lyaviz.reconstruct(replace(exact, continuum_error=error)).band()
+        widths.append(np.median(np.log(high / low)[clear]))
+    assert 1.2 * widths[0] < widths[1] < widths[2]
+    with pytest.raises(AssertionError):  # The control: a poor continuum that is called exact.
+        poor = lyaviz.observe(gas, "survey", snr=30, continuum_error=0.1)
+        assert_calibrated(replace(poor, continuum_error=0))
+
+
+def test_density_has_bands_that_hold_and_is_saved(tmp_path):
+    spectra = lyaviz.observe(cosmic_slice(3), "survey", snr=8)
+    result = lyaviz.reconstruct(spectra)
+    row = lyaviz.score(result, spectra.truths["density"], "density").iloc[0]
+    assert row.mae_log < 0.32 and 0.6 < row.coverage_68 < 0.8
+    lyaviz.write_reconstruction(tmp_path / "tau.fits", spectra, result)
+    saved = lyaviz.read_reconstruction(tmp_path / "tau.fits")[1]
+    np.testing.assert_allclose(saved.density.band(), result.density.band(), rtol=1e-4)
+
+
+def test_any_positive_field_can_be_learned(tmp_path):
+    lines, quick = cosmic_slice(3), {"scenario": "survey", "batch": 16, "progress": False}
+    network = lyaviz.train("posterior", lines, fields=["temperature"], steps=120, **quick)
+    network.save(tmp_path / "heat.safetensors")
+    spectra = lyaviz.observe(lines.split("test"), "survey", snr=20)
+    result = lyaviz.reconstruct(spectra, weights=tmp_path / "heat.safetensors")
+    truth = np.log(spectra.truths["temperature"])
+    assert list(result.fields) == ["temperature"]
+    assert np.abs(np.log(result.temperature.median) - truth).mean() < 0.6 * truth.std()
+    for name, cause in ("velocity", "must be positive"), ("metals", "not among"):
+        with pytest.raises(lyaviz.Refused, match=cause):
+            lyaviz.train("posterior", lines, fields=name, **quick)

@@ -58,7 +58,7 @@ def test_changing_snr_rescales_one_noise_draw(lines, scenario):
         (lambda: lyaviz.simulate(0), "at least 1"),
         (lambda: lyaviz.simulate(10**9), "exceed the limit"),
         (lambda: lyaviz.simulate(2, z=4), "use the survey scenario"),
-        (lambda: lyaviz.simulate(2, "survey", z=6), "from 2 to 4.6"),
+        (lambda: lyaviz.simulate(2, "survey", z=6), "from 2 to 5.5"),
         (lambda: lyaviz.observe(lyaviz.simulate(2), snr=0), "snr"),
         (lambda: lyaviz.observe(lyaviz.simulate(2), resolution_kms=70), "no instrument"),
     ],

@@ -64,11 +64,9 @@ def test_sightlines_cross_the_box_where_they_are_asked_to(box):
     assert np.exp(-lines.tau).mean() == pytest.approx(physics.mean_flux(3), abs=0.01)
     some = box.sightlines(box.positions(16**2)[[3, 18]] + [20, -20])
     np.testing.assert_allclose(some.tau, lines.tau[[3, 18]], rtol=1e-3, atol=1e-6)
-    cells = np.arange(32) * lines.shape[1] / 32 - 0.5
-    along = np.interp(
-        cells, np.arange(lines.shape[1]), lines.fields["density"][18], period=lines.shape[1]
-    )
-    np.testing.assert_allclose(along, box.density[2, 4], rtol=0.1)
+    assert lines.fields["density"][18].mean() == pytest.approx(box.density[2, 4].mean(), rel=0.05)
+    logs = np.log([lines.tau.ravel(), lines.fields["density"].ravel()])
+    assert np.corrcoef(logs)[0, 1] > 0.9  # Both are in redshift space.
     hot = box.sightlines(4, temperature=30_000, gamma=1).fields["temperature"]
     np.testing.assert_allclose(hot, 30_000, rtol=1e-5)
 

@@ -48,7 +48,9 @@ def test_honest_errors_are_kept_even_if_resampling_has_smoothed_the_noise(part, 
 
 def test_a_finer_grid_adds_no_information():
     fine = np.geomspace(W[0], W[-1], 3 * len(W))
-    spectra = read_spectra((fine, CubicSpline(W, F)(fine), np.interp(fine, W, E)), 3.0)
+    spectra = read_spectra(
+        (fine, CubicSpline(W, F)(fine), np.interp(fine, W, E)), 3.0, pixel_kms=69
+    )
     assert spectra.snr[0] == pytest.approx(read_spectra((W, F, E), 3.0).snr[0], rel=0.15)
 
 
@@ -80,7 +82,7 @@ def test_a_raw_forest_is_fitted(level):
     for seed in range(6):
         shape = files.quasar(seed, 1e4).continuum
         source = forest_only(seed, continuum=level * shape / np.median(shape[FOREST]))
-        assert "continuum_fitted" in noted(read_spectra(source, 3.0))
+        assert "continuum_learned" in noted(read_spectra(source, 3.0))
 
 
 def test_a_forest_that_could_be_either_is_asked_about():
@@ -91,7 +93,7 @@ def test_a_forest_that_could_be_either_is_asked_about():
         except Refused as refusal:
             assert refusal.needs == ("normalised",)
             doubtful.append(source)
-    assert "continuum_fitted" in noted(read_spectra(doubtful[0], 3.0, normalised=False))
+    assert "continuum_learned" in noted(read_spectra(doubtful[0], 3.0, normalised=False))
     named = dict(zip(["wave", "norm_flux", "norm_err"], doubtful[0], strict=True))
     assert "normalised" in noted(read_spectra(named, 3.0))
 
@@ -108,9 +110,8 @@ def test_a_statement_that_the_flux_contradicts_is_refused():
 
 
 def test_a_cut_window_is_noted_and_lyman_beta_is_refused():
-    assert noted(read_spectra((W, F, E), 5.3))["window_clipped"]["share"] == pytest.approx(
-        0.745, 0.01
-    )
+    clipped = noted(read_spectra(files.arrays(z=6.2), 6.2))["window_clipped"]
+    assert clipped["share"] == pytest.approx(0.64, abs=0.01)
     half = [a[W > 4480] for a in (W, F, E)]
     assert noted(read_spectra(half, 3.0))["window_uncovered"]["share"] == pytest.approx(0.5, 0.01)
     with pytest.raises(Refused, match="Lyβ absorbs too"):

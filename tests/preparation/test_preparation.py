@@ -31,12 +31,12 @@ def test_window_and_redshift_follow_the_quasar():
     np.testing.assert_allclose(spectra.z, spectra.wavelength / physics.LYA - 1, rtol=1e-6)
 
 
-@pytest.mark.parametrize("z", [2.2, 5.0])
+@pytest.mark.parametrize("z", [2.2, 5.8])
 def test_the_window_is_clipped_to_the_range_of_posterior(z):
-    spectra = read_spectra((W, F, E), z)
-    assert 2 <= spectra.z.min() < spectra.z.max() <= 4.6
+    spectra = read_spectra(files.arrays(z=z), z)
+    assert 2 <= spectra.z.min() < spectra.z.max() <= 5.5
     assert np.isfinite(reconstruct(spectra).tau).all()
-    assert read_spectra((W, F, E), z, any_range=True).shape[1] > spectra.shape[1]
+    assert read_spectra(files.arrays(z=z), z, any_range=True).shape[1] > spectra.shape[1]
 
 
 @pytest.mark.parametrize(
@@ -47,13 +47,13 @@ def test_the_window_is_clipped_to_the_range_of_posterior(z):
         ((W, F, E), 300, "impossible"),
         ((W, F, E), np.nan, "nan is impossible"),
         ((W, F, E), 1.2, "no forest in range"),
-        ((W, F, E), 5.8, "outside the absorption redshifts"),
+        ((W, F, E), 6.7, "outside the absorption redshifts"),
         ((W * 3, F, E), None, "no forest in range"),
         ((W, F, E * np.inf), 3, "every pixel is masked"),
         ((W, F, np.where(W < 5000, np.inf, E)), 3, "forest is masked"),
-        ((W, -F, E), 3, "continuum fit is negative"),
-        ((W, 0 * F, E), 3, "continuum fit is negative or zero"),
-        ((W, F * (4700 - W) / 500, E), 3, "continuum fit goes negative"),
+        ((W, -F, E), 3, "would be negative or zero"),
+        ((W, 0 * F, E), 3, "would be negative or zero"),
+        ((W, F * (4700 - W) / 500, E), 3, "its flux is negative"),
         ((W, F, E, C / 1000), 3, "continuum lies far below"),
         (
             (W, F + 40 * E * np.random.default_rng(0).normal(size=len(W)), E * 40),
@@ -91,36 +91,8 @@ def test_a_given_continuum_or_normalised_flux_is_left_alone(part):
 def test_raw_flux_near_one_is_not_mistaken_for_normalised():
     scale = np.interp(4480, W, C)
     assert any(
-        "fitted" in note for note in read_spectra((W, F / scale, E / scale), 3.0).meta["notes"]
+        "inferred" in note for note in read_spectra((W, F / scale, E / scale), 3.0).meta["notes"]
     )
-
-
-def test_the_continuum_of_quasars_unlike_the_template():
-    errors = []
-    for seed in range(24):
-        quasar = files.quasar(seed, 5.0, 2.5 + 0.04 * seed)
-        forest = io.prepare(quasar.raw)
-        errors += list(forest.continuum / np.interp(forest.wavelength, W, quasar.continuum) - 1)
-    assert np.sqrt(np.mean(np.square(errors))) < 0.08
-
-
-def test_overstated_errors_do_not_move_the_mean_flux():
-    spectra = read_spectra((W, F, 0.6 * C), 3.0, find_absorbers=False, check_noise=False)
-    assert np.mean(spectra.flux / physics.mean_flux(spectra.z)) == pytest.approx(1, abs=0.02)
-
-
-@pytest.mark.parametrize("log_column", [20.4, 21.3])
-def test_damped_absorbers_are_masked_with_their_wings(log_column):
-    for seed in range(3):
-        quasar = files.quasar(seed, log_column=log_column)
-        forest = io.prepare(quasar.raw)
-        shade = np.interp(forest.wavelength, W, quasar.damped)
-        assert (
-            np.isinf(forest.noise[shade < 0.8]).all()
-            and np.isfinite(forest.noise[shade > 0.98]).mean() > 0.7
-        )
-        assert any("damped absorber" in note for note in forest.notes)
-    assert not io.prepare(quasar.raw, find_absorbers=False).absorbers
 
 
 def test_corrections_by_hand():
@@ -137,20 +109,13 @@ def test_corrections_by_hand():
         io.prepare(raw, 3.0, masks=[(4350, 4300)])
 
 
-def test_a_window_with_no_forest_in_it_is_flagged():
-    assert not any(
-        "check the redshift" in note for note in read_spectra((W, F, E), 3.0).meta["notes"]
-    )
-    assert any("check the redshift" in note for note in read_spectra((W, F, E), 4.3).meta["notes"])
-
-
 @given(step=st.floats(0.02, 2.2), seed=st.integers(0, 99))
 def test_resampling_keeps_the_flux_and_the_information(step, seed):
     wavelength = np.arange(4100, 4900, step)
     clean = 0.6 + 0.3 * np.sin(wavelength / 15)
     noise = np.random.default_rng(seed).normal(0, 0.01, len(clean))
     spectra = read_spectra((wavelength, clean + noise, 0.01), 3.0, normalised=True)
-    assert not spectra.mask.any() and 69 < spectra.pixel_kms < 210
+    assert not spectra.mask.any() and 9.99 < spectra.pixel_kms < 210
     pulls = (spectra.flux - 0.6 - 0.3 * np.sin(spectra.wavelength / 15)) / spectra.noise
     assert 0.75 < pulls.std() < 1.15
     inside = np.abs(wavelength - 4480) < 320
@@ -169,3 +134,16 @@ def test_errors_that_shrink_in_troughs_do_not_darken_the_flux():
     flux = np.where(np.arange(len(wavelength)) % 2, 1.0, 0.0)
     spectra = read_spectra((wavelength, flux, 0.02 + 0.03 * flux), 3.0, normalised=True)
     assert spectra.flux.mean() == pytest.approx(0.5, abs=0.005)
+
+
+def test_echelle_spectra_keep_fine_pixels_unless_they_are_few_among_a_surveys(tmp_path):
+    fine = np.geomspace(4100, 4900, 20_000)  # 2.7 km/s
+    echelle = fine, np.interp(fine, W, F) + np.random.default_rng(0).normal(0, 0.3, 20_000), 0.3
+    spectra = read_spectra(echelle, 3.0)
+    assert spectra.pixel_kms == pytest.approx(10.7, abs=0.1) and reconstruct(spectra).sigma == 3
+    np.savetxt(
+        tmp_path / "e.txt", np.transpose(np.broadcast_arrays(*echelle)), header="wave flux err"
+    )
+    for seed in 0, 1:
+        files.sdss(tmp_path / f"spec-{seed}.fits", seed)
+    assert read_spectra(tmp_path, 3.0).pixel_kms == 69.03

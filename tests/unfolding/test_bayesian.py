@@ -33,7 +33,7 @@ def test_the_covariance_is_that_of_the_numerical_derivative(blur, spectrum):
         return ibu(blur(), counts, 7, background=50).estimate
 
     slopes = np.array([estimate(counts + h) - estimate(counts - h) for h in np.eye(30) / 2])
-    found = ibu(blur(), counts, 7, background=50).covariance
+    found = ibu(blur(), counts, 7, background=50).scatter_covariance
     assert found == pytest.approx(slopes.T * counts @ slopes, abs=1e-4 * found.max())
 
 

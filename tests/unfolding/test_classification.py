@@ -69,7 +69,7 @@ def test_error_bars_match_the_scatter(sample, step, iterations):
         for _ in range(150)
     ]
     scatter = np.std([result.estimate for result in results], axis=0)
-    claimed = np.sqrt(np.mean([result.covariance.diagonal() for result in results], axis=0))
+    claimed = np.sqrt(np.mean([result.scatter**2 for result in results], axis=0))
     assert claimed == pytest.approx(scatter, rel=0.2)
 
 

@@ -21,7 +21,7 @@ def test_events_beyond_the_edges_stay_out_and_an_untrained_bin_is_marked(sample,
     assert result.unconstrained.tolist() == [False] * 4 + [True, False]
     pulls = (result.estimate - np.histogram(true, edges)[0]) / result.errors
     assert np.nanmax(np.abs(pulls)) < 4
-    assert result.table().columns.tolist() == ["low", "high", "estimate", "error"]
+    assert result.table().columns.tolist()[:4] == ["low", "high", "estimate", "error"]
 
 
 @pytest.mark.parametrize("method", METHODS)

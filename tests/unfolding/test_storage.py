@@ -20,7 +20,8 @@ def test_a_saved_file_holds_estimates_and_covariances_and_is_not_overwritten(tmp
         write_unfolded(path, results[0])
 
 
-def test_format_version_1_opens():
-    table = Table.read(Path(__file__).parents[1] / "saved" / "unfolded-v1.ecsv")
-    assert table.meta["format_version"] == 1
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_version_opens(version):
+    table = Table.read(Path(__file__).parents[1] / "saved" / f"unfolded-v{version}.ecsv")
+    assert table.meta["format_version"] == version
     assert table["estimate"][:2].value == pytest.approx([100, 100])

@@ -32,6 +32,8 @@ def read(stream: IO[bytes], source: Source) -> Found:
         fields = {key: loaded[names[key]].item() for key in keys}
         if "grid" in names:
             fields["grid"] = tuple(loaded[names["grid"]].tolist())
+        if "format_version" in names and "positions" in names:
+            fields["positions"] = loaded["positions"]
         tau = loaded[names.get("tau", loaded.files[0])]
         usual = {key: loaded[names[key]] for key in ("density", "temperature") if key in names}
         others = [name for name in loaded.files if name.startswith(_FIELD)]
@@ -50,6 +52,7 @@ def write_sightlines(lines: Sightlines, path: PathLike, overwrite: bool = False)
         raise Refused(f"sightlines are saved as .npz, and {Path(path).name} does not end so")
     fields = {name: getattr(lines, name) for name in ("tau", "pixel_kms", "z", "box_mpc_h")}
     fields |= {"grid": lines.grid} if lines.grid else {}
+    fields |= {} if lines.positions is None else {"positions": lines.positions}
     fields |= {_FIELD + name: values for name, values in lines.fields.items()}
     # np.savez, up to NumPy 2.1, leaves its archive open when the disk is full.
     with atomic(path, overwrite) as scratch, zipfile.ZipFile(scratch, "w") as archive:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lyaviz._utils.checks import Refused
 from lyaviz.io import fitsfile
-from lyaviz.io.simulations.found import Found
+from lyaviz.io.simulations.found import Found, with_fields
 from lyaviz.io.source import Source
 
 _FIELDS = {"ODEN": "density", "T": "temperature", "VEL_Z": "velocity"}
@@ -22,7 +22,7 @@ def read(stream: IO[bytes], source: Source) -> Found:
         held = [name for name in _FIELDS if name in fitsfile.column_names(hdus[2])]
         fields = {_FIELDS[name]: np.array(hdus[2].data[name], np.float32) for name in held}
         found = {"tau": tau, "pixel_kms": pixel_kms, "z": box["z"], "box_mpc_h": box["Lbox"]}
-        return found | {"fields": fields}
+        return with_fields(found, fields)
 
 
 def recognises(hdus: Any) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io.simulations.found import Found, in_box
+from lyaviz.io.simulations.found import Found, in_box, with_fields
 from lyaviz.io.source import Source, size_of
 
 
@@ -32,7 +32,7 @@ def read(stream: IO[bytes], source: Source) -> Found:
         if tau.size == count * pixels:
             speed = physics.kms_per_mpc_h(z, omega_m, omega_lambda)
             found = in_box(tau.reshape(count, pixels), z, box_kpc_h / 1000, speed)
-            return found | {"fields": _fields(header, count, pixels)}
+            return with_fields(found, _fields(header, count, pixels))
     raise Refused(f"truncated or mismatched: {header.name} promises {count:,} × {pixels:,} τ")
 
 
@@ -43,7 +43,7 @@ def _fields(los: Source, count: int, pixels: int) -> dict[str, Array]:
         if size_of(stream) != start + 4 * size:
             return {}
         found = {}
-        for name, place in ("density", 0), ("temperature", 2):
+        for name, place in ("density", 0), ("temperature", 2), ("velocity", 3):
             stream.seek(start + place * size)
             found[name] = np.frombuffer(stream.read(size), "<f8").reshape(count, pixels)
         return found

@@ -70,7 +70,7 @@ def _forest(arrays: Mapping[str, Array], facts: Mapping[str, Any], number: int) 
             delta, pattern, _forest_variance(z, resolution or physics.BOSS_RESOLUTION_KMS)
         )
         notes.append(Note("noise_estimated"))
-    mean = physics.mean_flux(z)
+    mean = physics.rough_mean_flux(z)
     name = next((facts[k] for k in ("LOS_ID", "THING_ID", "TARGETID") if k in facts), number)
     return Raw(
         str(name),

@@ -10,11 +10,11 @@ from lyaviz.records.raw import Raw
 
 
 def recognises(hdus: fits.HDUList) -> bool:
-    return "LYAVIZ" in hdus[-1].header
+    return "LYAVIZ" in hdus[:2][-1].header
 
 
 def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
-    return from_table(hdus[-1].data, hdus[-1].header)
+    return from_table(hdus[1].data, hdus[1].header)
 
 
 def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
@@ -34,6 +34,10 @@ def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
                 resolution_kms=spectra.resolution_kms[real],
                 normalised=True,
                 absorbers_masked=True,
+                absorbers=facts.absorbers,
+                continuum_error=None
+                if spectra.continuum_error is None
+                else spectra.continuum_error[real],
             )
         )
     return raws

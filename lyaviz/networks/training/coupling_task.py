@@ -38,9 +38,9 @@ class CouplingTask:
         scenario, tensor = scenarios.get(self.settings.scenario), self.network.tensor
         group = examples.draw(rng, lines, scenario, max(1, self.settings.batch // _GROUPS))
         with torch.no_grad():
-            knots, _ = self.posterior(*self.posterior.tensors(group.inputs))
+            knots = self.posterior(*self.posterior.tensors(group.inputs))[0]
         logs, sigma = knots[..., : examples.PIXELS].numpy(), group.inputs.sigma
-        scores = tensor(ndtri(Quantiles(logs).cdf(group.truth).clip(1e-4, 1 - 1e-4)))
+        scores = tensor(ndtri(Quantiles(logs).cdf(group.truths["tau"]).clip(1e-4, 1 - 1e-4)))
         factors = self.network(tensor(coupling.features(logs, sigma)))
         correlations = tensor(fft.irfft(coupling.amplitudes(sigma, 2048) ** 2))
         losses = []

@@ -1,15 +1,20 @@
-"""What `posterior` learns from: the pinball loss of each quantile of ln τ, and the flux's error.
+"""What `posterior` learns from: the pinball loss of each quantile of ln τ and of any other
+field, and the flux's error.
 
 Every weight on a pixel's loss depends on the network's inputs alone, never on the true τ, so the
 best answer is still the true quantile.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy.special import ndtr
 from torch import Tensor
+from torch.nn import functional
 
-from lyaviz.networks.posterior import MARGIN, PosteriorNetwork, bridged
+from lyaviz.networks.inputs import GROUP, MARGIN, MASKED, bridged
+from lyaviz.networks.posterior import PosteriorNetwork
 from lyaviz.networks.training import examples
 from lyaviz.networks.training.data import MOCK_SEEDS, splits
 from lyaviz.physics import scenarios
@@ -18,6 +23,7 @@ from lyaviz.records.distribution import KNOTS, MEDIAN
 
 _GROUPS = 4  # different σ, pixel widths and redshifts in each step
 _VALIDATION_STEPS = 25
+_FIELD_WEIGHT = 0.6
 
 
 class PosteriorTask:
@@ -27,6 +33,12 @@ class PosteriorTask:
         self.levels = network.tensor(ndtr(KNOTS))[:, None, None]
         # The outer quantiles see few pixels, so their losses are raised.
         self.emphasis = network.tensor(np.exp(KNOTS**2 / 4))[:, None, None]
+        self.floors = {"tau": 1e-4}
+        heads: Any = network.field_heads
+        for name, head in zip(network.scope.fields, heads, strict=True):
+            values = next(box.fields[name] for box in self.train if name in box.fields)
+            self.floors[name] = 1e-4 * (typical := float(np.median(values[values > 0])))
+            head.bias.data[:GROUP] = np.log(typical)  # A field can be in any unit.
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         """The loss on random training sightlines, observed afresh."""
@@ -37,32 +49,42 @@ class PosteriorTask:
         network, scenario = self.network, scenarios.get(self.settings.scenario)
         count = max(1, self.settings.batch // _GROUPS)
         groups = [
-            examples.draw(rng, boxes[box], scenario, count)
+            examples.draw(rng, boxes[box], scenario, count, network.scope.fields)
             for box in rng.integers(len(boxes), size=_GROUPS)
         ]
         prepared = zip(*(network.tensors(group.inputs) for group in groups), strict=True)
         inputs = [torch.cat(parts) for parts in prepared]
-        knots, flux = (output[..., : examples.PIXELS] for output in network(*inputs))
-        truth, clean = (
-            network.tensor(np.concatenate([getattr(group, name) for group in groups]))
-            for name in ("truth", "clean_flux")
-        )
-        miss = truth.clamp(min=1e-4).log() - knots
-        pinball = (miss * (self.emphasis * (self.levels - (miss < 0).float()))).mean(dim=0)
-        flux_error = (flux - clean).square()
+        knots, flux, *fields = (output[..., : examples.PIXELS] for output in network(*inputs))
+
+        def truth(name: str) -> Tensor:
+            return network.tensor(
+                np.concatenate([g.truths[name] for g in groups if name in g.truths])
+            )
+
+        pinball = self._pinball(knots, truth("tau"), "tau")
         with torch.no_grad():
-            spread = (knots[MEDIAN + 1] - knots[MEDIAN - 1]) / 2 + 0.003
+            spread = _spread(knots)
             weight = 1 / spread
             if not scenario.medium.heavy_tailed:
                 # The paper's measure is the squared error of τ, which a few peaks dominate.
                 variance = (knots[MEDIAN].clamp(max=4).exp() * spread).square()
                 typical = variance.view(_GROUPS, -1).mean(dim=1).repeat_interleave(count)[:, None]
                 weight *= (1 + (variance / typical).clamp(max=200)) / 2
+            weight *= _rarity(inputs[1] >= MASKED)[:, MARGIN:-MARGIN]
             stated, noise = (n[:, MARGIN:-MARGIN] for n in (inputs[1], bridged(*inputs[:2])[1]))
-            flux_weight = 0.1 / (0.5 * noise + 0.003).clamp(max=0.15) ** 2
-            flux_weight *= 1 + 2 * (stated > noise)  # Masked pixels are few, and hard.
-        loss = (weight * pinball).mean() + (flux_weight * flux_error).mean()
+            flux_weight = 0.1 / (0.5 * noise + 0.003).clamp(0.008, 0.15) ** 2
+            flux_weight = torch.where(stated > noise, 3 * flux_weight.clamp(max=100), flux_weight)
+        loss = (weight * pinball).mean() + (flux_weight * (flux - truth("flux")).square()).mean()
+        for name, field in zip(network.scope.fields, fields, strict=True):
+            if (known := np.repeat([name in group.truths for group in groups], count)).any():
+                field = field[:, torch.from_numpy(known)]
+                misses = self._pinball(field, truth(name), name) / _spread(field.detach())
+                loss = loss + _FIELD_WEIGHT * known.mean() * misses.mean()
         return loss, pinball.mean()
+
+    def _pinball(self, knots: Tensor, truth: Tensor, name: str) -> Tensor:
+        miss = truth.clamp(min=self.floors[name]).log() - knots
+        return (miss * (self.emphasis * (self.levels - (miss < 0).float()))).mean(dim=0)
 
     @torch.no_grad()
     def validate(self) -> float:
@@ -73,3 +95,13 @@ class PosteriorTask:
 
     def weights(self) -> dict[str, Tensor]:
         return self.network.state_dict()
+
+
+def _spread(knots: Tensor) -> Tensor:
+    return (knots[MEDIAN + 1] - knots[MEDIAN - 1]) / 2 + 0.003
+
+
+def _rarity(masked: Tensor) -> Tensor:
+    """More weight beside gaps and ends, where pixels are few, and less deep inside them."""
+    share = functional.avg_pool1d(masked[:, None].float(), 13, 1, 6)[:, 0]
+    return torch.where(share > 0.99, 0.3, 1 + (4 * share).clamp(max=1))

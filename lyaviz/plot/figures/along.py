@@ -1,6 +1,7 @@
 """Charts along one sightline. A method's layers are named after it: "cnn", "posterior:68"."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from lyaviz.records.distribution import Sampler
 UNITS = {"Mpc/h": "h⁻¹ Mpc", "km/s": "km/s", "Angstrom": "Å", "z": "redshift"}
 DRAWS = 3
 SATURATED_FLUX = np.exp(-physics.HIGH_TAU)
-_AXES = {
+AXES = {
     "Mpc/h": "distance (h⁻¹ Mpc)",
     "km/s": "velocity (km/s)",
     "Angstrom": "wavelength (Å)",
@@ -36,14 +37,17 @@ class Sightline:
         self.denoiser = next((result for result in results if result.flux is not None), None)
         seen = self.x[~self.mask]
         self._shared = {
-            "xlabel": _AXES[unit],
+            "xlabel": AXES[unit],
             "xlim": padded(seen, margin=0),
             "readout": True,
             **shared,
         }
 
-    def stack(self, log: bool = False, draw: int | None = None) -> list[Chart]:
-        """Flux, τ, and either the error or, without a truth, the residuals."""
+    def stack(self, log: bool = False, draw: int | None = None, field: str = "tau") -> list[Chart]:
+        """Flux, τ or another field, and either the error or, without a truth, the residuals."""
+        if field != "tau":
+            last = self.error(field) if field in self.spectra.truths else self.residuals()
+            return [self.observed(), self.field(field, log), last]
         last = self.residuals() if self.spectra.truth is None else self.error()
         return [self.observed(), self.tau(log, draw), last]
 
@@ -65,14 +69,7 @@ class Sightline:
         if (truth := self.spectra.truth) is not None:
             layers["truth:area"] = band(self.x, 0, truth[0], alpha=0.2)
         for result in self.results:
-            for level, alpha in ((95, 0.14), (68, 0.26)) if result.distribution is not None else ():
-                low, high = result.band(level / 100)
-                style = {
-                    "colour": colour_of(result.method),
-                    "alpha": alpha,
-                    "label": f"{level}% band",
-                }
-                layers[f"{result.method}:{level}"] = band(self.x, low[0], high[0], **style)
+            layers |= self._bands(result, "tau")
             if draw is not None and isinstance(result.distribution, Sampler):
                 for number, curve in enumerate(result.sample(DRAWS, draw)[:, 0]):
                     label = "" if number else "possible τ"
@@ -86,12 +83,38 @@ class Sightline:
         limits = self._tau_limits(log)
         return self._chart(layers, ylabel="optical depth τ", ylim=limits, logy=log, height=172)
 
-    def error(self) -> Chart:
+    def field(self, name: str, log: bool = False) -> Chart:
+        """A field besides τ, such as "density", by each method that estimates it."""
+        able, layers = self._estimating(name), dict[str, Layer]()
+        for result in able:
+            layers |= self._bands(result, name)
+        curves = [result.fields[name].median for result in able]
+        if (truth := self.spectra.truths.get(name)) is not None:
+            layers["truth"], curves = (
+                line(self.x, truth[0], width=2.5, label=f"true {name}"),
+                [truth],
+            )
+        for result in able:
+            layers[result.method] = self._curve(
+                result, result.fields[name].median[0], label_of(result)
+            )
+        low, high = np.nanmin(curves), np.nanmax(curves)
+        limits = (max(low, 1e-3 * high) / 2, 3 * high) if log else (0, 1.4 * high)
+        label = "density ÷ mean" if name == "density" else name
+        return self._chart(layers, ylabel=label, ylim=limits, logy=log, height=172)
+
+    def error(self, field: str = "tau") -> Chart:
         layers = {"zero": rule(y=0)}
-        for result in self.results:
-            difference = metrics.fractional_difference(result, self.spectra.truth)[0]
+        for result in self._estimating(field):
+            estimate, truth = result.estimates[field].median, self.spectra.truths[field]
+            difference = metrics.fractional_difference(replace(result, tau=estimate), truth)[0]
             layers[f"{result.method}:error"] = self._curve(result, difference, label_of(result), 1)
-        return self._chart(layers, ylabel="Δτ / τ", ylim=(-1.15, 1.15), height=148)
+        return self._chart(
+            layers,
+            ylabel="Δτ / τ" if field == "tau" else "relative error",
+            ylim=(-1.15, 1.15),
+            height=148,
+        )
 
     def residuals(self) -> Chart:
         layers = {"zero": rule(y=[-2, 0, 2])}
@@ -111,6 +134,17 @@ class Sightline:
     @staticmethod
     def marker(x: float) -> Layer:
         return rule(x=x, colour=INK, width=1.5, dashed=False)
+
+    def _estimating(self, field: str) -> list[Reconstruction]:
+        return [result for result in self.results if field in result.estimates]
+
+    def _bands(self, result: Reconstruction, field: str) -> dict[str, Layer]:
+        estimate, layers = result.estimates[field], {}
+        for level, alpha in ((95, 0.14), (68, 0.26)) if estimate.distribution is not None else ():
+            low, high = estimate.band(level / 100)
+            style = {"colour": colour_of(result.method), "alpha": alpha, "label": f"{level}% band"}
+            layers[f"{result.method}:{level}"] = band(self.x, low[0], high[0], **style)
+        return layers
 
     def _curve(self, result: Reconstruction, y: Array, label: str, width: float = 1.75) -> Layer:
         # Unsmoothed curves are drawn thin, which also keeps them quick to paint.
@@ -142,7 +176,7 @@ class Sightline:
         """They follow the truth alone where there is one, and so hold still as S/N changes."""
         known = self.spectra.truth
         curves = [result.tau for result in self.results] if known is None else [known]
-        top = max([3, *(float(curve.max()) for curve in curves)])
+        top = max([3, *(float(np.nanmax(curve)) for curve in curves)])
         if log:
             bottom = 0.02 if known is None else np.clip(known.min() / 2, 1e-3, 0.08)
             return float(bottom), 3 * min(top, 100)

@@ -69,6 +69,30 @@ def estimate_charts(
     return charts
 
 
+def refolded_chart(results: Results) -> Chart:
+    """Each result, folded with the response again, against the counts that it is to explain."""
+    fits = {name: result.fit for name, result in by_name(results).items() if result.fit}
+    layers, ylim = {}, None
+    for number, (name, fit) in enumerate(fits.items()):
+        look = {
+            "colour": _colour(name, number),
+            "label": f"{_label(name)}: χ² {fit.chi2:.3g} / {fit.dof:.0f}",
+        }
+        layers[f"{name} refolded"] = chart.steps(
+            np.arange(len(fit.counts) + 1) - 0.5, fit.refolded, **look
+        )
+    for fit in list(fits.values())[:1]:
+        x, ylim = (
+            np.arange(len(fit.counts)),
+            chart.padded(np.maximum(fit.counts, 0.5), log=True, margin=0.1),
+        )
+        layers["errors"] = chart.errorbars(x, fit.counts, fit.errors, width=1)
+        layers["counts"] = chart.points(x, fit.counts, width=1.1, label="data")
+    return Chart(
+        layers, "Refolded against the data", "observed bin", "counts", ylim=ylim, logy=True
+    )
+
+
 def response_chart(response: ArrayLike) -> Chart:
     """The response as an image, whose shade goes as the square root of the probability."""
     matrix = np.asarray(response, float)

@@ -48,6 +48,11 @@ class Analysis:
                 names = (f"{result.label} {level}% {edge}" for edge in ("low", "high"))
                 columns.update(zip(names, result.band(level / 100), strict=True))
             columns[f"{result.label} denoised flux"] = result.flux
+            for name, field in result.fields.items():
+                names = (f"{result.label} {name}{part}" for part in ("", " 68% low", " 68% high"))
+                edges = () if field.distribution is None else field.band()
+                columns.update(zip(names, (field.median, *edges), strict=False))
+        columns |= {f"true {name}": values for name, values in spectra.other_truths.items()}
         known = {name: values[0] for name, values in columns.items() if values is not None}
         return pd.DataFrame(known).rename_axis("pixel")
 

@@ -10,6 +10,7 @@ from lyaviz import mocks, physics
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.analysis.evaluation import unseen
 from lyaviz.methods import METHODS, default_sigma
+from lyaviz.mocks import cosmic_slice
 from lyaviz.mocks.simulation import USUAL_Z
 from lyaviz.physics import scenarios
 from lyaviz.physics.scenarios import Scenario
@@ -22,6 +23,7 @@ from lyaviz.records.scaling import scale_to
 SAMPLE_PIXELS = 256 * 512
 MAX_PIXELS = 500_000
 MOCK_SEED = 2021  # No network was trained or validated on it.
+WEB_ROW = 20
 _SAMPLE = SAMPLE_PIXELS // 512
 _FEW = 16  # sightlines to choose from, where they must be drawn again while z is dragged
 
@@ -72,6 +74,8 @@ class Dataset:
     key = ""
     """Tells it from other datasets, in URLs too. For a file, its SHA-256 checksum."""
     has_truth = True
+    has_web = False
+    """Whether its sightlines lie side by side and know their density, and so make a picture."""
     problem: Refused | None = None
     """Why it shows nothing until it is corrected."""
     nbytes = 0
@@ -108,9 +112,10 @@ class Simulation(Dataset):
     def __init__(self, lines: Sightlines, name: str = "sightlines", rescale: bool = False) -> None:
         check_length(lines.shape[1], name)
         self._lines, self.name, self.nbytes = lines, name, lines.tau.nbytes
-        fine = lines.pixel_kms < Instrument.pixel_range[0]
+        fine = lines.pixel_kms < physics.BOSS_PIXEL_KMS / 2
         scenario = scenarios.SURVEY if fine else scenarios.PAPER_TABLES
         self.start = {"scenario": scenario.name, "rescale": rescale}
+        self.has_web = lines.grid is not None and "density" in lines.fields
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
         scaled = f", τ × {self.scale:.3g} to match the mean flux" if setup.rescale else ""
@@ -122,6 +127,9 @@ class Simulation(Dataset):
 
     def count(self, scenario: Scenario) -> int:
         return len(self._lines)
+
+    def whole(self, setup: Setup) -> Sightlines:
+        return self._lines
 
     def lines(self, setup: Setup) -> Sightlines:
         """The true τ behind `spectra`."""
@@ -198,6 +206,34 @@ class Mock(Simulation):
         return (_few if count == _FEW else _many)(count, setup.scenario.name, MOCK_SEED, z)
 
 
+class Web(Simulation):
+    """The stored slice of a universe."""
+
+    has_web = True
+    start = {"scenario": scenarios.SURVEY.name, "panel": "web", "sightline": WEB_ROW}  # noqa: RUF012
+
+    def __init__(self) -> None:
+        self.name = self.key = "web"
+
+    def describe(self, setup: Setup, spectra: Spectra) -> str:
+        return f"Sightline {setup.row} through a simulated cosmic web"
+
+    def controls(self, scenario: Scenario) -> set[str]:
+        return {"snr", "sigma", "seed", "z", "resolution"}
+
+    def count(self, scenario: Scenario) -> int:
+        return cosmic_slice.ROWS
+
+    def whole(self, setup: Setup) -> Sightlines:
+        return cosmic_slice.cosmic_slice(setup.z)
+
+    def lines(self, setup: Setup) -> Sightlines:
+        return self.whole(setup)[slice(None) if setup.row is None else setup.row]
+
+    def saturation(self, setup: Setup) -> Array:
+        return _saturated(self.whole(setup))
+
+
 class Observed(Dataset):
     """Normalised spectra, as they were given."""
 
@@ -229,7 +265,7 @@ class Observed(Dataset):
         return list(self._spectra.ids or ())
 
 
-MOCK = Mock()
+MOCK, WEB = Mock(), Web()
 
 
 def _saturated(lines: Sightlines) -> Array:

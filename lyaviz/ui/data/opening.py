@@ -42,8 +42,8 @@ def dataset(
 
 def _simulation(lines: Sightlines, name: str) -> Dataset:
     stored = np.exp(-lines.tau[:: len(lines) // 1000 + 1]).mean()
-    unphysical = abs(stored / physics.mean_flux(lines.z) - 1) > _FAIR_MEAN_FLUX
-    return Simulation(lines, name, rescale=bool(unphysical and 2 <= lines.z <= 5))
+    unphysical = abs(stored / physics.rough_mean_flux(lines.z) - 1) > _FAIR_MEAN_FLUX
+    return Simulation(lines, name, rescale=bool(unphysical and 2 <= lines.z <= 6))
 
 
 def _keyed(found: Dataset, *arrays: np.ndarray) -> Dataset:

@@ -19,6 +19,9 @@ CORRECTIONS = (
     "normalised",
     "masks",
     "find_absorbers",
+    "accept_absorbers",
+    "reject_absorbers",
+    "keep_redshift",
 )
 """What a visitor can correct by hand: the redshift, and these fields of `Options`."""
 # (z_qso, S/N, log₁₀ of a damped absorber's column or None)
@@ -27,6 +30,7 @@ _BUILT_IN = ((3.2, 6, 20.6), (2.7, 12, None), (3.6, 3, None), (4.2, 8, 21.0), (2
 
 class Quasars(Dataset):
     has_truth = False
+    _last: tuple[Any, Any] = None, None
 
     def __init__(self, raws: Sequence[Raw], name: str, z_qso: float | None = None) -> None:
         if z_qso is not None and len(raws) > 1:
@@ -59,8 +63,11 @@ class Quasars(Dataset):
     def forest(self, setup: Setup) -> Forest:
         network = setup.network_for("posterior")
         scope = network.scope if network and "z" in network.scope.inputs else None
-        window = Window(self.raw(setup.row), setup.z_qso, setup.options, scope)
-        return extract(window, window.pixel_kms)
+        key = setup.row, setup.z_qso, setup.options, network
+        if (last := self._last)[0] != key:  # A change of σ, or another view, needs no new one.
+            window = Window(self.raw(setup.row), setup.z_qso, setup.options, scope)
+            last = self._last = key, extract(window)
+        return last[1]
 
     def spectra(self, setup: Setup) -> Spectra:
         return self.forest(setup).spectra

@@ -17,6 +17,14 @@ from lyaviz.ui.data.datasets import Dataset
 from lyaviz.ui.kit.background import attempt, pause
 
 KEY_LENGTH = 10
+ROLES = {
+    "spectrum": "Spectrum",
+    "error": "Error array",
+    "catalog": "Catalogue",
+    "simulation": "Simulation",
+    "weights": "Weights",
+    "": "File",
+}
 _HELPERS = ("error", "catalog")
 
 

@@ -9,6 +9,7 @@ import panel as pn
 from lyaviz._utils.checks import Refused
 from lyaviz.ui.data.quasars import CORRECTIONS
 from lyaviz.ui.explorer.state import State
+from lyaviz.ui.explorer.verdicts import AbsorberList, RedshiftOffer
 from lyaviz.ui.kit.layout import column, flow, note
 from lyaviz.ui.kit.widgets import button, control, menu, number_box, slider, typed_box
 
@@ -42,9 +43,11 @@ def correction_controls(state: State) -> pn.Column:
         note("Corrections", "heading"),
         flow(redshift, masks, basis=100, gap=0),
         problem,
+        RedshiftOffer(state),
         menu(of.normalised),
         slider(of.continuum_scale, format="0.00"),
         slider(of.continuum_tilt, format="0.00"),
         control(pn.widgets.Checkbox, of.find_absorbers),
+        AbsorberList(state),
         button("Undo corrections", undo, "Go back to the automatic preparation."),
     )

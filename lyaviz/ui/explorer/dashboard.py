@@ -61,12 +61,13 @@ class Explorer(State, pn.viewable.Viewer):
         self._intro.styles = {"color": "var(--lv-muted)"}
         self._tabs = buttons(**helped("", stylesheets=[_TABS]))
         self._pixel = slider(of.pixel, end=1)
+        small = {"sizing_mode": None, "margin": (4, 0, 4, 6)}
+        self._quantity = buttons(**helped(of.quantity.doc, **small))
         toolbar = flow(
             column(self._title, self._intro, styles={"flex": "1 1 330px", "min-width": "0"}),
-            control(buttons, of.unit, sizing_mode=None, margin=(4, 0, 4, 6)),
-            control(
-                pn.widgets.Toggle, of.log_tau, label="log τ", sizing_mode=None, margin=(4, 0, 4, 6)
-            ),
+            self._quantity,
+            control(buttons, of.unit, **small),
+            control(pn.widgets.Toggle, of.log_tau, label="log τ", **small),
             saving.downloader(self, unsaved),
             gap=0,
         )
@@ -82,6 +83,7 @@ class Explorer(State, pn.viewable.Viewer):
         self.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
         self._tabs.param.watch(self._choose_panel, "value")
+        self._quantity.param.watch(self._choose_quantity, "value")
         return flow(side, main, gap=8)
 
     def _refresh(self, *_: Any) -> None:
@@ -91,6 +93,11 @@ class Explorer(State, pn.viewable.Viewer):
         else:
             self._title.object = self.dataset.describe(setup, spectra)
             self._pixel.end = max(spectra.shape[1] - 1, 1)
+        names = ["tau"] if isinstance(spectra, Exception) else self.quantities
+        options = {"τ" if name == "tau" else name: name for name in names}
+        shown = self.quantity if self.quantity in names else "tau"
+        if (options, shown) != (self._quantity.options, self._quantity.value):
+            self._quantity.param.update(options=options, value=shown, visible=len(names) > 1)
         self._pixel.visible = self.panel == "influence"
         tabs = {
             topic.label: name
@@ -102,6 +109,10 @@ class Explorer(State, pn.viewable.Viewer):
 
     def _choose_panel(self, event: Any) -> None:
         self.panel = event.new
+
+    def _choose_quantity(self, event: Any) -> None:
+        if len(self._quantity.options) > 1:  # Otherwise the choice waits for data that have it.
+            self.quantity = event.new
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write this view as a handout (.html), a figure (.png .svg .pdf) or numbers (.csv)."""

@@ -15,15 +15,6 @@ from lyaviz.ui.kit.background import Latest, attempt, reason
 from lyaviz.ui.kit.upload import FileList, Inbox
 from lyaviz.ui.kit.widgets import parse_number
 
-_ROLES = {
-    "spectrum": "Spectrum",
-    "error": "Error array",
-    "catalog": "Catalogue",
-    "simulation": "Simulation",
-    "weights": "Weights",
-    "": "File",
-}
-
 
 class Asked(NamedTuple):
     """An option of the readers, as a control in a file's row."""
@@ -43,6 +34,7 @@ _ASKED = {
 }
 _ADVICE = {
     "z_qso": "type it under “Quasar redshift”",
+    "keep_redshift": "tick “Insist on this redshift”",
     "catalog": "drop a catalogue that lists it",
     "normalised": "choose in the continuum menu under “Corrections”",
 } | {name: f"set “{asked.label}” in the file's row" for name, asked in _ASKED.items()}
@@ -175,7 +167,7 @@ class Files:
             "key": item.key,
             "number": item.number,
             "name": item.name,
-            "role": _ROLES[item.role],
+            "role": workspace.ROLES[item.role],
             "state": words,
             "bad": bool(problem),
             "usable": bool(item.dataset or item.network),

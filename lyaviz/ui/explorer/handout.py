@@ -25,7 +25,7 @@ from lyaviz.ui.kit import page
 from lyaviz.ui.kit.background import attempt
 from lyaviz.ui.kit.layout import CARD, CELL, grid_rules
 
-_STEPS = (0.3, 1, 1.6, 2.5, 3.6, 5, 7, 10, 20, 50, 100)
+_STEPS = (0.3, 1, 1.6, 2.5, 3.6, 5, 7, 10, 20, 50, 100, 200)
 _SLIDE = """
 for (const [model, name, values] of changes) model[name] = values[cb_obj.value]
 """

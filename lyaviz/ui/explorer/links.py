@@ -21,6 +21,7 @@ _ALWAYS = {"source", "sightline", "methods", "unit", "log_tau", "panel", *ZOOMS}
 def settings_of(state: State) -> dict[str, str]:
     """The settings that have an effect, even those at their defaults."""
     wanted = _ALWAYS | state.controls | ({"pixel"} if state.panel == "influence" else set())
+    wanted |= {"quantity"} if state.quantity != "tau" else set()
     wanted |= {"draws", "draw"} if state.draws else set()
     return address.query_of(state, [name for name in _RESTORED if name in wanted])
 

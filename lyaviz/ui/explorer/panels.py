@@ -41,14 +41,21 @@ class View(pn.viewable.Viewer):
 
 
 def question_of(state: State) -> Question:
-    display = state.log_tau, state.unit, state.pixel, state.draw if state.draws else None
+    display = (
+        state.log_tau,
+        state.unit,
+        state.pixel,
+        state.draw if state.draws else None,
+        state.quantity,
+    )
     return Question(state.workbench, state.setup, state.chosen, *display)
 
 
 def sightline_charts(analysis: Analysis, question: Question) -> list[Chart]:
     results = list(analysis.results(question.methods).values())
     sightline = Sightline(analysis.spectra, results, question.unit, subject=analysis.setup.subject)
-    return sightline.stack(question.log_tau, question.draw)
+    known = any(question.quantity in result.fields for result in results)
+    return sightline.stack(question.log_tau, question.draw, question.quantity if known else "tau")
 
 
 class SightlinePanel(View):
@@ -115,8 +122,8 @@ class TopicPanel(View):
 
     def _ask(self, *_: Any) -> None:
         topic, question = self.topic or self.state.panel, question_of(self.state)
-        question = replace(question, draw=None)
-        if topic != "influence":
+        question = replace(question, draw=None, quantity="tau")
+        if topic not in ("influence", "web"):
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:
             if self._asked and topic != self._asked[0]:
@@ -130,7 +137,8 @@ class TopicPanel(View):
         self.content, self.fading.stale = content, False
         for name, chart in content.charts.items():
             if name not in self._panes:
-                pane = ChartPane(styles=CELL, on_tap=self._mask if name == "raw" else None)
+                on_tap = {"raw": self._mask, "web": self._pick_sightline}.get(name)
+                pane = ChartPane(styles=CELL, on_tap=on_tap)
                 self._panes[name] = (
                     pane.share_zoom(self.state, "lower_zoom") if chart.zoom else pane
                 )
@@ -138,6 +146,10 @@ class TopicPanel(View):
         self._table.param.update(object=content.table, visible=bool(content.table))
         self._remark.object = content.remark
         self._tiles.fill([self._panes[name] for name in content.charts])
+
+    def _pick_sightline(self, x: float, y: float) -> None:
+        low, high = self._panes["web"].object.ylim
+        self.state.sightline = round(np.clip(y, low + 0.5, high - 0.5))
 
     def _mask(self, x: float, y: float) -> None:
         """The first click marks one end of a mask, and the second adds it."""

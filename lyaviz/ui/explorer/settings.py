@@ -30,13 +30,24 @@ class _Masks(param.List):
         Options(masks=val)
 
 
+class _Wavelengths(param.List):
+    def _validate_value(self, val: Any, allow_None: bool) -> None:
+        super()._validate_value(val, allow_None)
+        Options(accept_absorbers=val)
+
+
 class Choices(param.Parameterized):
     """They are applied in this order, since the earlier ones bound the later."""
 
     source: Any = param.Selector(
-        objects={"Simulated gas, true τ known": "mock", "Simulated raw quasars": "quasar"},
+        objects={
+            "Simulated gas, true τ known": "mock",
+            "Simulated cosmic web": "web",
+            "Simulated raw quasars": "quasar",
+        },
         label="Data",
-        doc="Look at a mock whose true τ is known, at raw quasars, or at a file of your own.",
+        doc="Look at a mock whose true τ is known, at gas that gravity has shaped, at raw "
+        "quasars, or at a file of your own.",
     )
     scenario: Any = param.Selector(
         objects={each.label: name for name, each in scenarios.SCENARIOS.items()},
@@ -114,6 +125,13 @@ class Choices(param.Parameterized):
         label="Mask damped absorbers",
         doc="Find dense absorbers with broad wings, so that they do not pass for forest.",
     )
+    accept_absorbers = _Wavelengths(doc="The Å of absorbers to mask, however unlikely they are.")
+    reject_absorbers = _Wavelengths(doc="The Å of absorbers to leave as forest.")
+    keep_redshift = param.Boolean(
+        False,
+        label="Insist on this redshift",
+        doc="Use the stated redshift, even if the spectrum contradicts it.",
+    )
     methods = _Methods(doc="The names of the methods to show.")
     weights = param.Parameter(
         doc="Your own network, or its file, in place of the shipped one; or a list of them."
@@ -121,6 +139,11 @@ class Choices(param.Parameterized):
     unit: Any = param.Selector(
         objects={label: unit for unit, label in UNITS.items()},
         doc="Measure the sightline in comoving distance, velocity, wavelength or redshift.",
+    )
+    quantity = param.String(
+        "tau",
+        regex="^[a-z][a-z0-9_]*$",
+        doc="Show τ, or the gas density that the network with bands infers from the same flux.",
     )
     log_tau = param.Boolean(
         False, doc="A logarithmic axis shows weak absorption as well as strong."

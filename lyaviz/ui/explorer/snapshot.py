@@ -17,7 +17,7 @@ from lyaviz.ui.explorer.topics import Question
 from lyaviz.ui.kit.chart_pane import parse_zoom
 
 _IN_NAME = ("scenario", "snr", "sigma", "seed", "z")
-_DISPLAY = {"source", "methods", "unit", "log_tau", "panel", *links.ZOOMS}
+_DISPLAY = {"source", "methods", "unit", "quantity", "log_tau", "panel", *links.ZOOMS}
 
 
 @dataclass(frozen=True)

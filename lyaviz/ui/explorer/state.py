@@ -17,13 +17,13 @@ from lyaviz.preparation import Options
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui.data import opening
 from lyaviz.ui.data.analysis import SHARED, Analysis, Workbench
-from lyaviz.ui.data.datasets import MOCK, Dataset, Setup
+from lyaviz.ui.data.datasets import MOCK, WEB, Dataset, Setup
 from lyaviz.ui.data.quasars import CORRECTIONS, QUASARS
 from lyaviz.ui.data.workspace import KEY_LENGTH, Item
 from lyaviz.ui.explorer.settings import SETTINGS, Choices
 from lyaviz.ui.explorer.topics import TOPICS
 
-_BUILT_IN = {"mock": MOCK, "quasar": QUASARS}
+_BUILT_IN = {"mock": MOCK, "web": WEB, "quasar": QUASARS}
 
 
 class State(Choices):
@@ -210,7 +210,7 @@ class State(Choices):
 
     @property
     def workbench(self) -> Workbench:
-        return SHARED if self.dataset is MOCK and not self.networks else self._private
+        return SHARED if self.dataset in (MOCK, WEB) and not self.networks else self._private
 
     @property
     def shown(self) -> Analysis:
@@ -228,6 +228,13 @@ class State(Choices):
     def results(self) -> dict[str, Reconstruction]:
         """Its reconstruction by each method that is on and can serve it."""
         return self.shown.results(self.chosen)
+
+    @property
+    def quantities(self) -> list[str]:
+        """What the methods that are on can show of this sightline: "tau", and any other fields."""
+        return list(
+            dict.fromkeys(["tau", *(name for r in self.results.values() for name in r.fields)])
+        )
 
     @property
     def sample(self) -> Spectra:

@@ -14,7 +14,7 @@ from lyaviz.methods import METHODS, influence
 from lyaviz.physics import eboss, paper
 from lyaviz.physics.scenarios import Scenario
 from lyaviz.plot.chart import Chart
-from lyaviz.plot.figures import along, raw, statistics
+from lyaviz.plot.figures import along, raw, statistics, web
 from lyaviz.plot.style import label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui.data.analysis import Workbench
@@ -37,6 +37,7 @@ class Question:
     pixel: int
     draw: int | None = None
     """The seed of the joint draws to show, if any."""
+    quantity: str = "tau"
 
     def measure(self, how: Callable[..., Any], *more: Any) -> dict[str, Any]:
         return self.bench.measure(how, self.setup.sample, self.methods, *more)
@@ -242,7 +243,7 @@ def raw_spectrum(question: Question) -> Content:
         {
             "raw": raw.chart(
                 forest.raw if forest else spectrum,
-                forest,
+                forest and forest.spectra,
                 continuum,
                 subject=setup.subject,
                 height=statistics.HEIGHT,
@@ -252,7 +253,20 @@ def raw_spectrum(question: Question) -> Content:
     )
 
 
+def cosmic_web(question: Question) -> Content:
+    setup, spectra = question.setup, question.bench.analysis(question.setup).spectra
+    x = spectra.axis(question.unit)
+    half, lines = (x[1] - x[0]) / 2, cast(Simulation, setup.dataset).whole(setup)
+    frame = {"xlabel": along.AXES[question.unit], "height": 170}
+    return Content(
+        {"web": web.chart(lines, setup.row or 0, (x[0] - half, x[-1] + half), **frame)},
+        "The gas around this sightline, darker where it is denser, and moved by its own velocity "
+        "as its absorption is. Click on it to pick another sightline.",
+    )
+
+
 TOPICS = {
+    "web": Topic("Cosmic web", cosmic_web, lambda dataset, _: dataset.has_web),
     "scatter": Topic("Scatter", scatter),
     "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
     "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
+import numpy as np
 import panel as pn
 import param
 
@@ -45,6 +46,8 @@ def complaint(bad: Sequence[str]) -> str:
 def parsed(parameter: param.Parameter, text: str) -> Any:
     if isinstance(parameter, param.ListSelector | param.List):
         items = [] if text == "none" else text.split(",")
+        if items and all(re.fullmatch(r"\d+\.?\d*", item) for item in items):
+            return [float(item) if "." in item else int(item) for item in items]
         ranges = all(re.fullmatch(r"[\d.]+-[\d.]+", item) for item in items)
         return [tuple(map(float, item.split("-"))) for item in items] if ranges else items
     if isinstance(parameter, param.Selector):
@@ -58,7 +61,7 @@ def parsed(parameter: param.Parameter, text: str) -> Any:
 
 def _written(value: Any) -> str:
     if isinstance(value, list):
-        items = (item if isinstance(item, str) else "-".join(map(str, item)) for item in value)
+        items = ("-".join(map(str, item)) if np.ndim(item) else str(item) for item in value)
         return ",".join(items) or "none"
     return str(value)
 

@@ -12,7 +12,12 @@ import panel as pn
 from lyaviz.ui.kit import hooks
 from lyaviz.ui.kit.layout import static
 
-APPS = {"explorer": "Explorer", "unfolding": "Unfolding", "lessons": "Lessons"}
+APPS = {
+    "explorer": "Explorer",
+    "tomography": "3D map",
+    "unfolding": "Unfolding",
+    "lessons": "Lessons",
+}
 
 
 @cache

@@ -14,12 +14,23 @@ from lyaviz.ui.lessons.distributions import Distributions
 from lyaviz.ui.lessons.gas import GasToForest
 from lyaviz.ui.lessons.learning import Learning
 from lyaviz.ui.lessons.lesson import Lesson
+from lyaviz.ui.lessons.mapping import Mapping
 from lyaviz.ui.lessons.oracle import Oracle
 from lyaviz.ui.lessons.saturation import Saturation
 from lyaviz.ui.lessons.smoothing import Smoothing
 from lyaviz.ui.lessons.sums import Sums
 
-LESSONS = (GasToForest, Saturation, Smoothing, Learning, Oracle, Bands, Distributions, Sums)
+LESSONS = (
+    GasToForest,
+    Saturation,
+    Smoothing,
+    Learning,
+    Oracle,
+    Bands,
+    Distributions,
+    Sums,
+    Mapping,
+)
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
 .bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0;

@@ -1,32 +1,30 @@
 """Lesson 1: density, temperature and redshift make τ and flux."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import param
 
-from lyaviz.mocks.gas import CELL_KMS, DOPPLER, Gas, gas
+from lyaviz.mocks.cosmic_slice import cosmic_slice
+from lyaviz.mocks.gas import DOPPLER
 from lyaviz.physics import scenarios
 from lyaviz.plot import style
 from lyaviz.plot.chart import Chart, band, line, shading
+from lyaviz.plot.figures import web
+from lyaviz.ui.data.datasets import WEB_ROW
 from lyaviz.ui.kit.widgets import slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson
 
-_CELLS, _SIGHTLINES, _ROW = 512, 256, 27
 _BLACK = 0.05
-
-
-@lru_cache(8)
-def _gas(z: float, temperature: float) -> Gas:
-    return gas(_SIGHTLINES, z, cells=_CELLS, temperature=temperature)
+_AXIS = "distance (h⁻¹ Mpc)"
 
 
 class GasToForest(Lesson):
     short = "Gas to forest"
     title = "From gas to forest"
     story = (
-        "Quasar light crosses a web of hydrogen, and each patch absorbs at its own redshifted "
+        "Quasar light crosses the cosmic web, seen here in a slice of a simulation, and "
+        " each patch absorbs at its own redshifted "
         "wavelength. The optical depth τ grows nearly as density squared. Gas motion shifts it "
         "and heat blurs it. We see only the flux, F\u00a0=\u00a0exp(−τ), here scaled to the "
         "mean flux measured at each redshift."
@@ -49,31 +47,39 @@ class GasToForest(Lesson):
         doc="Hotter atoms move faster, so each patch absorbs over a wider range of velocity.",
     )
 
+    row = param.Integer(
+        WEB_ROW,
+        bounds=(0, 31),
+        label="Sightline",
+        doc="Move the quasar behind another part of the web.",
+    )
+
     def controls(self) -> list[Any]:
-        return [slider(self.param.z, format="0.0"), slider(self.param.temperature, format="0,0")]
+        of = self.param
+        return [slider(of.row), slider(of.z, format="0.0"), slider(of.temperature, format="0,0")]
 
     def sightline(self) -> list[Chart]:
-        found, x = _gas(self.z, self.temperature), np.arange(_CELLS) * CELL_KMS
-        flux = np.exp(-found.tau[_ROW])
+        lines = cosmic_slice(self.z, self.temperature)
+        xlim, tau = (0, lines.box_mpc_h), lines.tau[self.row]
+        x, flux = np.linspace(*xlim, len(tau)), np.exp(-tau)
         black = shading(x, flux < _BLACK, alpha=0.14, label="black in the spectrum")
-        charts = []
+        charts = [web.chart(lines, self.row, xlim, xlabel=_AXIS, height=150)]
         for label, values, colour, limits, height in (
-            ("density ÷ mean", found.density[_ROW], style.BLUE, (0.06, 90), 130),
-            ("T (1000 K)", found.temperature[_ROW] / 1000, style.VERMILION, (0.7, 130), 110),
-            ("optical depth τ", found.tau[_ROW], style.PURPLE, (0.003, 600), 140),
-            ("flux F", flux, style.GREEN, (0, 1.05), 175),
+            ("density ÷ mean", lines.fields["density"][self.row], style.BLUE, (0.06, 90), 115),
+            ("optical depth τ", tau, style.PURPLE, (0.003, 600), 125),
+            ("flux F", flux, style.GREEN, (0, 1.05), 155),
         ):
             layers = {
                 "black": black,
                 f"{label}:area": band(x, 0, values, colour=colour),
                 label: line(x, values, colour=colour, width=2.25),
             }
-            frame: dict[str, Any] = {"xlim": (0, x[-1]), "ylim": limits, "logy": limits[0] > 0}
-            charts.append(Chart(layers, "", "velocity (km/s)", label, height=height, **frame))
+            frame: dict[str, Any] = {"xlim": xlim, "ylim": limits, "logy": limits[0] > 0}
+            charts.append(Chart(layers, "", _AXIS, label, height=height, **frame))
         return charts
 
     def findings(self) -> Findings:
-        tau = _gas(self.z, self.temperature).tau
+        tau = cosmic_slice(self.z, self.temperature).tau
         flux = np.exp(-tau)
         black = flux < _BLACK
         # A sum over all sightlines would be that of their one densest absorber.

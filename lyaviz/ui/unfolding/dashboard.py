@@ -9,7 +9,7 @@ from lyaviz.ui.kit import address
 from lyaviz.ui.kit.layout import card, flow, note
 from lyaviz.ui.kit.page import page
 from lyaviz.ui.kit.widgets import button, control, slider
-from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, ResponsePanel
+from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, FitPanel, ResponsePanel
 from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
 
 TAGLINE = "Recover a distribution from indirect measurements"
@@ -66,7 +66,10 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
         )
         side = flow(data, methods)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
-        estimate = card(self._problem, EstimatePanel(self), basis=None)
+        estimate = flow(
+            card(self._problem, EstimatePanel(self), basis=560, grow=2.2),
+            card(FitPanel(self), basis=290),
+        )
         lower = flow(
             card(ResponsePanel(self), basis=270), card(ConvergencePanel(self), basis=560, grow=2.4)
         )

@@ -99,4 +99,6 @@ def _unfolded(
 ) -> Unfolded:
     pause()
     problem = _case(source)[0]
-    return problem.unfold(method, iterations=ITERATIONS, n_df=n_df, step=step, replicas=replicas)
+    return problem.unfold(
+        method, iterations=ITERATIONS, n_df=n_df, step=step, replicas=replicas, check_fit=False
+    )

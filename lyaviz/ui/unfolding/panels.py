@@ -93,6 +93,13 @@ class ResponsePanel(_Panel):
         return [[plots.response_chart(outcome.response)]]
 
 
+class FitPanel(_Panel):
+    """The counts, against each method's estimate folded with the response again."""
+
+    def charts(self, outcome: Trial) -> list[list[Chart]]:
+        return [[plots.refolded_chart(self.state.at_iteration(outcome))]]
+
+
 class ConvergencePanel(_Panel):
     """Distance to the truth against iteration: for each method, and for each of DSEA's steps."""
 

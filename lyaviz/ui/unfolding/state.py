@@ -166,6 +166,12 @@ class UnfoldingState(param.Parameterized):
     def chosen(self, outcome: Trial) -> dict[str, Unfolded]:
         return {name: result for name, result in outcome.results.items() if name in self.methods}
 
+    def at_iteration(self, outcome: Trial) -> dict[str, Unfolded]:
+        """The chosen results, each with the fit of the iteration that is shown."""
+        return {
+            name: result.stopped_at(self.iteration) for name, result in self.chosen(outcome).items()
+        }
+
     def distances_in(self, outcome: Trial) -> dict[str, float]:
         found: dict[str, Array] = {"naive": outcome.naive}
         found |= {name: each.at(self.iteration)[0] for name, each in self.chosen(outcome).items()}

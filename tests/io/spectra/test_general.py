@@ -69,11 +69,11 @@ def test_one_row_of_vectors_with_the_redshift_in_its_header(tmp_path):
 
 
 def test_many_spectra_as_rows_or_by_id():
-    rows = {"id": ["a", "b"], "z": [3.0, 2.9], "wave": [W, W], "flux": [F, F], "err": [E, E]}
+    rows = {"id": ["a", "b"], "z": [3.0, 2.98], "wave": [W, W], "flux": [F, F], "err": [E, E]}
     long = pd.DataFrame(rows).explode(["wave", "flux", "err"])
     for source in (rows, long):
         spectra = read_spectra(source)
-        assert spectra.ids == ("a", "b") and spectra.table.z_qso[1] == 2.9
+        assert spectra.ids == ("a", "b") and spectra.table.z_qso[1] == 2.98
 
 
 @pytest.mark.parametrize(

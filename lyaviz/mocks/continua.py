@@ -1,0 +1,90 @@
+"""Quasar continua: a broken power law, emission lines, and slow bumps that no line list explains.
+
+The lines' places and typical strengths are those of published composite spectra. Everything is
+drawn anew for each quasar, and some of it together: lines are strong or weak as a family, and in
+quasars with weak ones the highly ionised lines are blueshifted and broad.
+"""
+
+import numpy as np
+from scipy import fft
+
+from lyaviz import physics
+from lyaviz._utils.checks import Array
+
+_STEP_KMS = 280.0  # They are drawn on this grid, and interpolated.
+# (rest-frame Å, equivalent width in Å, Gaussian σ in km/s, how far it follows the family)
+# fmt: off
+_LINES = np.array([
+    (945.0, 2.0, 2500, 0.5), (975.0, 3.2, 1700, 1.0), (990.0, 1.5, 1500, 0.7),  # Lyδ, C III, N III
+    (1026.0, 2.2, 1300, 1.0), (1034.0, 5.0, 1300, 1.1), (1033.0, 7.5, 4200, 0.6),  # Lyβ, O VI
+    (1064.0, 1.6, 1700, 0.3), (1073.5, 1.9, 1500, 0.3), (1084.0, 0.7, 1400, 0.6),  # S IV, N II
+    (1117.5, 1.0, 1700, 0.2), (1126.0, 1.4, 1700, 0.2), (1147.0, 0.4, 2500, 0.2),  # Fe III, P V
+    (1175.5, 0.9, 1300, 0.4), (1194.0, 0.6, 1300, 0.4),  # C III*, Si II
+    (1215.7, 12.0, 620, 1.7), (1215.7, 32.0, 1700, 1.0), (1215.7, 42.0, 4900, 0.6),  # Lyα
+    (1240.0, 13.0, 1600, 0.5), (1262.0, 1.8, 1500, 0.6), (1304.0, 3.0, 1600, 0.5),  # N V, O I
+    (1335.0, 1.0, 1400, 0.4), (1398.0, 5.0, 1700, 0.6), (1398.0, 4.5, 4000, 0.4),  # C II, Si IV
+    (1486.0, 0.4, 1300, 1.0), (1549.0, 15.0, 1100, 1.5), (1547.0, 26.0, 3700, 0.8),  # N IV], C IV
+    (1615.0, 9.0, 6500, 0.7), (1640.0, 2.5, 1300, 1.4), (1665.0, 3.0, 1600, 1.0),  # He II, O III]
+    (1750.0, 1.2, 1800, 0.3), (1860.0, 3.0, 1900, 0.0), (1892.0, 5.0, 1500, 0.2),  # N III], Al III
+    (1909.0, 15.0, 2000, 0.7), (2075.0, 4.0, 3500, 0.0), (2480.0, 35.0, 14000, 0.3),  # C III], Fe
+    (2799.0, 38.0, 1800, 0.6),  # Mg II
+], np.float32)
+# fmt: on
+_IONISED = np.isin(_LINES[:, 0], (1033, 1034, 1240, 1398, 1547, 1549, 1640))
+
+
+def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
+    """`count` continua of about 1 at 1280 Å, at even steps of c ln(rest wavelength / Lyα)."""
+    knots = np.arange(velocity[0], velocity[-1] + 2 * _STEP_KMS, _STEP_KMS, dtype=np.float32)
+    rest = physics.wavelength(knots).astype(np.float32)
+    level = _power_law(rng, count, rest) * (1 + _emission(rng, count, knots))
+    forest = np.interp(rest, (1200, 1260), (1, 0.6))
+    level *= np.exp(
+        rng.lognormal(np.log(0.013), 0.5, (count, 1)) * forest * bumps(rng, count, knots, 3_000)
+    )
+    red_side = rng.lognormal(np.log(0.02), 0.5, (count, 1)) * np.interp(rest, (1220, 1300), (0, 1))
+    level *= np.exp(red_side * bumps(rng, count, knots, 9_000))  # blends of iron lines
+    position = (velocity - knots[0]) / _STEP_KMS
+    left, share = position.astype(int), (position % 1).astype(np.float32)
+    return level[:, left] * (1 - share) + level[:, left + 1] * share
+
+
+def bumps(rng: np.random.Generator, count: int, velocity: Array, width_kms: float) -> Array:
+    """A Gaussian random curve of unit variance, whose correlation is a Gaussian of that σ."""
+    step = velocity[1] - velocity[0]
+    length = fft.next_fast_len(len(velocity) + int(3 * width_kms / step), real=True)
+    shape = np.exp(-((2 * np.pi * fft.rfftfreq(length, step) * width_kms) ** 2) / 4, dtype="f4")
+    shape /= np.sqrt(fft.irfft(shape**2, length)[0])
+    white = rng.standard_normal((count, length), np.float32)
+    return fft.irfft(fft.rfft(white) * shape, length)[:, : len(velocity)]
+
+
+def _power_law(rng: np.random.Generator, count: int, rest: Array) -> Array:
+    """Blueward of a break near Lyα, its index is softer, and hardly follows the redward one."""
+    red = rng.normal(-1.55, 0.55, (count, 1))
+    blue = rng.normal(-0.55, 0.65, (count, 1)) + 0.25 * (red + 1.55)
+    dust = (rng.random((count, 1)) < 0.1) * rng.exponential(0.7, (count, 1))
+    beyond = np.log(rest / rng.normal(1260, 40, (count, 1)))
+    return np.exp((np.where(beyond > 0, red, blue) + dust) * beyond, dtype=np.float32)
+
+
+def _emission(rng: np.random.Generator, count: int, velocity: Array) -> Array:
+    """The lines, over the power law. One quasar in twenty has almost none."""
+
+    def normal(size: int = 1) -> Array:
+        return rng.standard_normal((count, size), np.float32)
+
+    centre, strength, width, follows = _LINES.T
+    family = 0.38 * normal() - 0.12
+    strength = strength * np.exp(follows * family + 0.18 * normal() + 0.25 * normal(len(centre)))
+    strength *= np.where(
+        rng.random((count, 1)) < 0.05, rng.uniform(-0.1, 0.5, (count, 1)).clip(0), 1
+    )
+    wind = np.maximum(250 - 900 * family + 350 * normal(), -200)
+    place = physics.velocity(centre) - wind * np.where(_IONISED, 1, 0.3) + 160 * normal(len(centre))
+    width = width * np.exp(0.18 * normal() - 0.2 * family + 0.12 * normal(len(centre)))
+    height = strength / centre * physics.LIGHT_KMS / (width * 2.72)
+    # Student's profile with five degrees of freedom has the wings that a Gaussian lacks.
+    offset = (velocity - place.astype(np.float32)[..., None]) / width[..., None]
+    profile = 1 / (1 + offset * offset / 5)
+    return (height[:, None].astype(np.float32) @ (profile * profile * profile))[:, 0]

@@ -1,0 +1,33 @@
+"""The absorption lines that are not forest: damped Lyα, and those of a quasar's own outflow."""
+
+from typing import Any
+
+import numpy as np
+
+from lyaviz._utils.checks import Array
+
+DAMPED = 20.0
+"""log₁₀ of the H I per cm² above which an absorber counts as damped."""
+_WIDTH_KMS = 508.0  # where τ = 1 at 10²⁰ cm⁻², from Lyα's oscillator strength and damping constant
+_CORE_KMS = 25.0
+
+C_IV = 1549.06
+OUTFLOW = {
+    C_IV: 1.0,
+    1398.0: 0.35,  # Si IV
+    1240.1: 1.1,  # N V
+    1215.7: 0.4,  # Lyα
+    1123.0: 0.1,  # P V
+    1034.0: 1.0,  # O VI
+}
+"""Each broad absorption line's rest-frame Å, and its typical τ over C IV's."""
+
+
+def damped_tau(offset_kms: Array, log_column: Any) -> Array:
+    """The damping wings, which level off inside the black core."""
+    return _WIDTH_KMS**2 * 10.0 ** (log_column - 20) / (offset_kms**2 + _CORE_KMS**2)
+
+
+def damped_reach_kms(log_column: float, transmission: float) -> float:
+    """How far to each side it transmits less than that."""
+    return float(_WIDTH_KMS * np.sqrt(10.0 ** (log_column - 20) / -np.log(transmission)))

@@ -1,0 +1,81 @@
+"""What the `quasar` network makes of a spectrum: its continuum, absorbers and broad absorption."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lyaviz import networks, physics
+from lyaviz._utils.checks import Array
+from lyaviz.networks import frames
+from lyaviz.physics import lines
+from lyaviz.preparation.draft import RED_SIDE
+from lyaviz.preparation.views import Framed, together
+from lyaviz.records import masking
+from lyaviz.records.masking import Absorber
+
+_FOREST = frames.CELLS[: frames.FOREST_CELLS]
+_LISTED = 0.1  # the least probability of an absorber that is worth a row
+_SPREAD = 3  # cells to each side, over which one absorber's probability can lie
+_NARROWEST_KMS = 2_000  # of a trough that counts as broad
+_SPEEDS = physics.velocity(lines.C_IV) - frames.CELLS
+
+
+class Inferred(NamedTuple):
+    continuum: Array
+    """In the draft's pixels, as is its error."""
+    continuum_error: Array
+    absorbers: list[Absorber]
+    outflows_kms: list[tuple[float, float]]
+
+
+def infer(views: Sequence[Framed]) -> list[Inferred]:
+    if not views:
+        return []
+    network, seen = (
+        networks.shipped("quasar", "survey"),
+        together([view.at_rest() for view in views]),
+    )
+    answers = network.predict(seen)
+    if (rows := np.array([view.draft.source == RED_SIDE for view in views])).any():
+        red = frames.Seen(*(values[rows] for values in seen))
+        red.flux[:, frames.REST < 0], red.noise[:, frames.REST < 0] = 0, np.inf
+        blind = network.predict(red)
+        for name in "log_continuum", "continuum_error":
+            answers[name][rows] = blind[name]
+    seen_cells = seen.noise.reshape(len(views), -1, 4).min(axis=2) < np.inf
+    answers["damped"] *= seen_cells[:, : frames.FOREST_CELLS]
+    return [
+        _one(view, {name: v[row] for name, v in answers.items()}) for row, view in enumerate(views)
+    ]
+
+
+def _one(view: Framed, answers: Mapping[str, Array]) -> Inferred:
+    draft = view.draft
+    cells = _FOREST + physics.LIGHT_KMS * np.log1p(draft.window.z_qso)
+    logs, error = (
+        np.interp(draft.pixels.velocity, cells, answers[name])
+        for name in ("log_continuum", "continuum_error")
+    )
+    troughs = masking.runs(answers["broad"] > 0.5, _SPEEDS).round(-2).tolist()
+    outflows = [(slow, fast) for fast, slow in troughs[::-1] if fast - slow >= _NARROWEST_KMS]
+    return Inferred(
+        np.exp(logs) * view.unit(draft.wavelength), error, _absorbers(answers, cells), outflows
+    )
+
+
+def _absorbers(answers: Mapping[str, Array], cells: Array) -> list[Absorber]:
+    """Each cell has the chance that a damped absorber is centred there. Neighbours' add up."""
+    chances, found = answers["damped"].astype(float), []
+    while chances.max() > _LISTED / (2 * _SPREAD + 1):
+        peak = chances.argmax()
+        near = slice(max(peak - _SPREAD, 0), peak + _SPREAD + 1)
+        if (total := chances[near].sum()) >= _LISTED:
+            place, log_n, error = (
+                float(values[near] @ chances[near] / total)
+                for values in (cells, answers["log_n"], answers["log_n_error"])
+            )
+            numbers = physics.wavelength(place), log_n, error, min(total, 1)
+            found.append(Absorber._make([*np.round(numbers, 3).tolist(), True]))
+        chances[near] = 0
+    return sorted(found)

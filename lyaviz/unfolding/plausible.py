@@ -1,0 +1,212 @@
+"""Which true distributions the counts leave plausible, whatever method unfolds them.
+
+A regularised estimate is biased, by an amount that its own scatter does not show. So its error is
+taken as its distance from everything plausible. The truth is modelled as the starting shape, with
+any level and slope, times departures that are correlated over a few bins or none. How large they
+are is learned from the modes that the counts measure well, and then holds for the rest. Each
+choice is weighted by its evidence, in a Gaussian approximation to the likelihood.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, optimize, special
+from scipy.ndimage import gaussian_filter1d
+
+from lyaviz._utils.checks import Array, Refused
+from lyaviz.unfolding.folding import Folding
+
+_LENGTHS = (0.0, 0.1, 0.3)  # of the departures' correlation, as shares of the whole range
+_SIZES = np.geomspace(0.004, 3, 24)  # their rms, over the local level
+_PREFERENCE = 1.7  # A size's prior weight goes as this power of it: rough truths get the doubt.
+_PILOT_STEPS = 25
+_ALLOWANCE = 0.1  # by which a response may be wrong in each bin, before its data are refused
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """How well an estimate, folded with the response again, explains the counts."""
+
+    counts: Array
+    history: Array
+    """The counts that each iteration's estimate expects, with the background."""
+    errors: Array
+    """Of the counts, with those of the background and of the response."""
+    dof: float
+    """The observed bins that hold anything, less the degrees of freedom that the counts measure."""
+    iteration: int = -1
+
+    @property
+    def refolded(self) -> Array:
+        return self.history[self.iteration]
+
+    @property
+    def chi2(self) -> float:
+        return float(np.sum(((self.counts - self.refolded) / self.errors) ** 2))
+
+    @property
+    def p_value(self) -> float:
+        """The chance of a χ² this large. If it is tiny, the estimate does not explain the counts."""
+        return float(special.chdtrc(self.dof, self.chi2))
+
+    def __str__(self) -> str:
+        verdict = ", a poor fit" * (self.p_value < 0.001)
+        return f"χ² {self.chi2:.4g} for {self.dof:.3g} degrees of freedom (p = {self.p_value:.2g}{verdict})"
+
+
+class Plausible:
+    """`centre` and `covariance` describe the plausible truths, in the bins that can be observed."""
+
+    def __init__(self, data: Folding, shape: Array) -> None:
+        self.data, smooth = data, data.tilted(shape)
+        pilot = smooth
+        for _ in range(_PILOT_STEPS):
+            pilot = pilot * (data.counts / data.expected(pilot) @ data.response) / data.acceptance
+        self._pilot, self.variance = pilot, self._variance(pilot)
+        # If no distribution fits, the response or the noise is wrong, and the errors must grow.
+        chi2, dof = self._least_chi2(self.variance)
+        self._noise = np.sqrt(
+            self.variance * (chi2 / dof if special.chdtrc(dof, chi2) < 0.01 else 1)
+        )
+        self._level = smooth * np.sqrt(
+            gaussian_filter1d((pilot / smooth) ** 2, 0.7, mode="nearest") + 0.1
+        )
+        self._level += 0.3 / data.acceptance / len(pilot) ** 0.5
+        self._design = data.response / self._noise[:, None]
+        self.centre, self.covariance, self.measured = self._average(smooth)
+
+    def _variance(self, estimate: Array) -> Array:
+        data = self.data
+        room = 3 * np.sqrt(data.counts + 1)
+        expected = data.expected(estimate).clip(data.counts - room, data.counts + room)
+        # A true bin that gave no event might well have given one.
+        one_event = (data.response / data.acceptance).max(axis=1) * np.exp(-expected)
+        response = 0 if data.simulated is None else data.response @ (estimate**2 / data.simulated)
+        return expected + one_event + data.background_variance + response + 1e-30
+
+    @cached_property
+    def _filled(self) -> float:
+        """The observed bins that χ² counts. A nearly empty one adds less than 1 to it."""
+        return float(
+            np.minimum(
+                (self.data.expected(self._pilot) + self.data.counts) / (2 * self.variance) * 1.5, 1
+            ).sum()
+        )
+
+    def _least_chi2(self, variance: Array) -> tuple[float, float]:
+        """Over all distributions without a negative bin, and its degrees of freedom."""
+        data, noise = self.data, np.sqrt(variance + 1)  # A stray event must not decide it.
+        design = data.response / noise[:, None]
+        design, target = (
+            design / np.linalg.norm(design, axis=0),
+            (data.counts - data.background) / noise,
+        )
+        found, distance = optimize.nnls(design, target, maxiter=50 * design.shape[1])
+        return distance**2, max(self._filled - np.count_nonzero(found), 1)
+
+    def require_explicable(self) -> None:
+        chi2, dof = self._least_chi2(self.variance + (_ALLOWANCE * self.data.counts) ** 2)
+        if special.chdtrc(dof, chi2) < 1e-9 and chi2 > 3 * dof:
+            raise Refused(
+                f"no true distribution explains these data: the best has χ² = {chi2:.4g} for "
+                f"{dof:.0f} degrees of freedom, even if the response is {_ALLOWANCE:.0%} off. Check "
+                "that the data and the simulation have the same features, units, cuts and "
+                "background, or turn off check_fit (--no-check-fit)"
+            )
+
+    def _average(self, smooth: Array) -> tuple[Array, Array, float]:
+        """(the mean, the covariance, the number of measured modes), over the kinds of departure."""
+        data, design = self.data, self._design
+        across = np.flatnonzero(data.seen) / max(np.ptp(np.flatnonzero(data.seen)), 1)
+        # The level and the slope are solved for exactly, given the departures.
+        free = smooth[:, None] * np.column_stack(
+            [2 * np.ones(len(across)), 2 * (across - across.mean())]
+        )
+        seen = design @ free
+        free_covariance = linalg.inv(seen.T @ seen + np.eye(2))
+        absorbed = free_covariance @ seen.T
+        residual = (data.counts - data.expected(smooth)) / self._noise
+        start, residual = smooth + free @ absorbed @ residual, residual - seen @ absorbed @ residual
+
+        kinds = []
+        for length in _LENGTHS:
+            apart = np.abs(across[:, None] - across) * 3**0.5 / (length or 1e-9)
+            root = self._level[:, None] * linalg.cholesky(
+                (1 + apart) * np.exp(-apart) + 1e-7 * np.eye(len(apart)), lower=True
+            )
+            moved = root - free @ (absorbed @ (folded := design @ root))
+            strengths, modes = linalg.eigh(folded.T @ (design @ moved))
+            variances = 1 / (_SIZES[:, None] ** -2 + strengths.clip(min=0))
+            pulls = modes.T @ (folded.T @ residual)
+            evidence = (variances * pulls**2 + np.log(variances / _SIZES[:, None] ** 2)).sum(
+                axis=1
+            ) / 2
+            kinds.append((moved @ modes, variances * pulls, variances, evidence))
+        weights = special.softmax(
+            [evidence + _PREFERENCE * np.log(_SIZES) for *_, evidence in kinds]
+        )
+        shifts = np.array([means @ basis.T for basis, means, *_ in kinds]).reshape(-1, len(start))
+        shift = weights.ravel() @ shifts
+        covariance = free @ free_covariance @ free.T + ((shifts - shift).T * weights.ravel()) @ (
+            shifts - shift
+        )
+        measured = 2 - np.trace(free_covariance)
+        for weight, (basis, _, variances, _) in zip(weights, kinds, strict=True):
+            covariance += (basis * (weight @ variances)) @ basis.T
+            measured += weight @ (1 - variances / _SIZES[:, None] ** 2).sum(axis=1)
+        return start + shift, covariance, float(measured)
+
+    @cached_property
+    def _modes(self) -> tuple[Array, Array]:
+        """The information on each mode of the bins' contents over their levels, and those modes."""
+        folded = self._design * self._level
+        strengths, modes = linalg.eigh(folded.T @ folded)
+        return strengths.clip(min=1e-15 * strengths.max()), modes
+
+    def unregularised(self) -> tuple[Array, Array]:
+        """The least-squares fit, which may be negative, and its errors."""
+        (strengths, modes), data = self._modes, self.data
+        pulls = modes.T @ (
+            self._level
+            * (self._design.T @ ((data.counts - data.expected(self._pilot)) / self._noise))
+        )
+        return self._pilot + self._level * (modes @ (pulls / strengths)), self._level * np.sqrt(
+            modes**2 @ (1 / strengths)
+        )
+
+    def prior_limited(self) -> Array:
+        """The bins that, without any smoothness, would be known no better than to about their size."""
+        strengths, modes = self._modes
+        return modes**2 @ (1 / (1 + strengths)) > 0.4
+
+    def indistinct(self) -> Array:
+        """The bins that the response cannot tell from others, with any number of counts."""
+        columns = self.data.response / np.linalg.norm(self.data.response, axis=0)
+        strengths, modes = linalg.eigh(columns.T @ columns)
+        blind = (modes[:, strengths < 1e-14 * strengths.max()] ** 2).sum(axis=1)
+        return blind > 0.45
+
+    def ceiling(self) -> Array:
+        """More events than this in a true bin would overfill some observed one."""
+        data = self.data
+        most = np.maximum(data.counts - data.background, 0) + 5 * np.sqrt(self._noise**2 + 2)
+        return 1 / (data.response / most[:, None]).max(axis=0)
+
+    def fit(self, history: Array) -> Fit:
+        dof = max(self._filled - self.measured, 1)
+        return Fit(
+            self.data.counts,
+            history @ self.data.response.T + self.data.background,
+            np.sqrt(self.variance),
+            dof,
+        )
+
+    def is_fitted_by(self, estimate: Array) -> bool:
+        """Whether it explains the counts about as well as the plausible truths' centre does."""
+        return bool(np.sum((self._design @ (estimate - self.centre)) ** 2) < self._tolerated)
+
+    @cached_property
+    def _tolerated(self) -> float:
+        below = self._design @ np.minimum(self.centre, 0)  # No estimate can follow it below zero.
+        return 0.3 * self.measured + 2 * float(below @ below)
