@@ -73,7 +73,7 @@ def rows(box, seeds=(0, 1)):
             )
             found.append([
                 correlation(delta, contrast),
-                *(correlation(by_gaussian(s, 0.05, 2, SMOOTHING), contrast) for s in (spectra, denser)),
+                *(correlation(by_gaussian(s, 0.05, 2, 2), contrast) for s in (spectra, denser)),
                 max(correlation(each, contrast) for each in tuned),
                 np.mean((np.abs(delta - contrast) < error)[INNER], where=np.isfinite(error[INNER])),
                 correlation(np.log(gas), np.log(density)),

@@ -9,6 +9,8 @@ import lyaviz
 from benchmarks.harness import DATA, print_table
 from lyaviz.analysis.distribution import TAU_EDGES, ForestProblem
 from lyaviz.cherenkov import read_ogip, simulate_telescope
+from lyaviz.mocks.quasar import simulate_quasar
+from lyaviz.records.forest import stack
 from lyaviz.unfolding import METHODS, emd
 
 
@@ -18,18 +20,30 @@ def table(title: str, heading: list[str], rows: list[list[str]]) -> None:
 
 
 def distances(name: str, spectra: lyaviz.Spectra) -> list[str]:
-    truth = np.histogram(spectra.truth[~spectra.mask], TAU_EDGES)[0]
-    problem = ForestProblem(replace(spectra, truth=None, clean_flux=None))
-    naive, mock = emd(problem.naive(), truth), emd(problem.shown(problem.prior), truth)
-    found = [emd(problem.unfold(method, replicas=0).estimate, truth) for method in METHODS]
+    truth = np.histogram(spectra.truth[~spectra.mask], TAU_EDGES)[0] / np.sum(~spectra.mask)
+    problem = ForestProblem(spectra.without_truths())
     medians = np.histogram(lyaviz.reconstruct(spectra).tau[~spectra.mask], TAU_EDGES)[0]
-    plain = [f"{d:.4f}" for d in (naive, emd(medians, truth), mock)]
-    return [name, *plain, *(f"{d:.4f} ({naive / d:.1f}×)" for d in found)]
+    plain = (emd(each, truth) for each in (problem.naive(), medians, problem.shown(problem.prior)))
+    results = [problem.unfold(method, replicas=40) for method in METHODS]
+    pulls = np.abs([(result.estimate - truth) / result.errors for result in results])
+    found = [*plain, *(emd(result.estimate, truth) for result in results)]
+    return [
+        name,
+        *(f"{each:.3f}" for each in found),
+        f"{np.mean(pulls < 1):.0%}",
+        f"{pulls.max():.1f}",
+    ]
+
+
+def from_raw(z: float) -> lyaviz.Spectra:
+    quasars = [simulate_quasar(z, 5, 2000 + seed, None) for seed in range(100)]
+    spectra = stack([lyaviz.io.prepare(quasar.raw) for quasar in quasars])
+    return replace(spectra, truth=[q.truth(spectra[n])[0] for n, q in enumerate(quasars)], sigma=3)
 
 
 def forest() -> None:
     rows = []
-    for seed, (scale, power) in enumerate([(0.7, 1), (1, 1), (1.4, 1), (1, 1.15)], 1):
+    for seed, (scale, power) in enumerate([(1, 1), (1.4, 1), (1, 1.15)], 1):
         lines = lyaviz.simulate(6000, seed=seed)
         spectra = lyaviz.observe(replace(lines, tau=scale * lines.tau**power), snr=5, seed=seed)
         change = f"τ × {scale}" if power == 1 else f"τ^{power}"
@@ -40,11 +54,18 @@ def forest() -> None:
     if (nyx := DATA / "hydro" / "rand_skewers_z45_ovt_tau.fits").exists():
         lines = lyaviz.read_sightlines(nyx, mean_flux=lyaviz.physics.mean_flux(4.5))
         rows.append(distances("Nyx, 10 sightlines at z = 4.5", lyaviz.observe(lines, "survey", 5)))
+    rows += [distances(f"100 raw quasars at z = {z}", from_raw(z)) for z in (2.6, 4.2)]
     table(
-        "Earth mover's distance to the true τ distribution, in bins (16 bins, S/N 5): "
-        "histograms of the posterior's means and medians and of the matched mock, and each method "
-        "with its gain over the means",
-        ["Data", "Means", "Medians", "Mock alone", *map(str.upper, METHODS)],
+        "Earth mover's distance to the true τ distribution, in bins (16 bins, S/N 5)",
+        [
+            "Data",
+            "Means",
+            "Medians",
+            "Mock alone",
+            *map(str.upper, METHODS),
+            "Within 1σ",
+            "Worst pull",
+        ],
         rows,
     )
 

@@ -18,7 +18,7 @@ ALL = f"methods={','.join(METHODS)}"
 # From the key press until each of the chosen plots has painted new data, and that frame is shown.
 _TIMER = """([first, last]) => {
   const data = (view) => view.model.renderers.flatMap((r) => Object.values(r.data_source.data))
-    .map((column) => `${column[1]} ${column[50]}`).join()
+    .map((column) => `${column[1]} ${column[50]} ${column[0]?.slice?.(2000, 2200)}`).join()
   const views = [...Bokeh.index.all_views()]
     .filter((view) => view.model.type.match(/Plot$|Figure/) && view.el.offsetHeight > 0)
     .filter((view) => view.el.getBoundingClientRect().left > 300).slice(first, last ?? undefined)

@@ -84,7 +84,7 @@ def deltas(seed):
     """Wavelength, δ, its error and picca's continuum, across one forest."""
     wavelength, flux, error = arrays(seed)
     inside = np.abs(wavelength / (1 + Z) - 1120) < 80
-    expected = quasar(seed).continuum * physics.mean_flux(wavelength / physics.LYA - 1)
+    expected = quasar(seed).continuum * physics.rough_mean_flux(wavelength / physics.LYA - 1)
     return [a[inside] for a in (wavelength, flux / expected - 1, error / expected, expected)]
 
 

@@ -32,7 +32,9 @@ from lyaviz.mocks.matched import MatchedMock
 from lyaviz.physics import scenarios
 from lyaviz.records import Spectra
 from lyaviz.unfolding import METHODS, Problem, Unfolded, inputs, reweighting
+from lyaviz.unfolding.errors import with_known_bias
 from lyaviz.unfolding.folding import Folding
+from lyaviz.unfolding.plausible import Plausible
 from lyaviz.unfolding.problem import Regularisation
 
 TAU_EDGES = checks.frozen(np.geomspace(0.1, 20, 17))
@@ -110,7 +112,7 @@ class ForestProblem(Problem):
         # The mock has noise of its own, and may be of another forest.
         others = np.mean([change.sum(axis=1) ** 2 for change, _ in self._changes], axis=0)
         noise = self.counts * data.table.sum() / model.table.sum()
-        self.response_variance = noise + 2 * others * self._independent**2
+        self.response_variance = noise + others / 2 * self._independent**2
 
     def _observe_mock(self, matched: MatchedMock, count: int) -> tuple[Tally, Array]:
         """(the mock's tally, the change of its shares with its mean flux)."""
@@ -138,7 +140,7 @@ class ForestProblem(Problem):
             np.hstack([piece.flux[~piece.mask] for piece in matched.observe(self.scale, count)])
         )
         for change in _OTHER_PRIORS:
-            other = matched.reshaped(count, lambda tau, change=change: change(tau * self.scale))
+            other = matched.reshaped(count, self.scale, change)
             yield other.observe(other.scale_for(min(max(flux, 0.01), 0.99)))
         if spectrograph := scenarios.get(self._spectra.scenario).instrument:
             error = self._spectra.continuum_error
@@ -151,8 +153,10 @@ class ForestProblem(Problem):
                     for piece in matched.observe(self.scale, count)
                 )
 
-    def _systematic(self, result: Unfolded, settings: Regularisation) -> Array:
-        """How far each variant of the mock is missed, when it is unfolded as the data are."""
+    def _with_bias(
+        self, result: Unfolded, plausible: Plausible, settings: Regularisation
+    ) -> Unfolded:
+        """The bias is how far each variant of the mock is missed, unfolded as the data are."""
         settings, joint = (
             Regularisation(result.iterations, result.n_df, settings.step),
             self._model.shares(),
@@ -173,7 +177,7 @@ class ForestProblem(Problem):
                 )
 
         misses = np.array([missed(*change) for change in self._changes])
-        return misses.T @ misses / 2  # They come in opposite pairs.
+        return with_known_bias(result, plausible, misses.T @ misses / 2)  # They come in pairs.
 
     def _merge_levels(self, data: Tally, model: Tally, slope: Array) -> None:
         """Gather the estimates' fine levels into the observed bins, and drop empty true bins."""

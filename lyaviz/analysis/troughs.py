@@ -110,7 +110,8 @@ def _extents(spectra: Spectra, tau: Array, least: float) -> Array:
 
     place = np.arange(len(curve))
     between = np.searchsorted(peaks, place, side="right")  # 0 before the first peak
-    lowest = np.fmin.reduceat(curve, np.append(0, peaks))[between]
+    cuts = np.union1d(peaks, place[:: size + 1])
+    lowest = np.fmin.reduceat(curve, cuts)[np.searchsorted(cuts, place, side="right") - 1]
     ends = np.isnan(curve) | (curve == lowest)
     clear = np.minimum(curve[peaks], np.log(SATURATED)) - np.log(10)
     blue = ends | (curve < clear[between.clip(max=len(peaks) - 1)])

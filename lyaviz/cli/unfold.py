@@ -117,7 +117,7 @@ def run(args: argparse.Namespace) -> None:
         ]
     print(quantity, table.to_string(index=False, float_format="{:.4g}".format), "", sep="\n")
     if any((each.prior_limited & ~each.unconstrained).any() for each in results):
-        print("* Its error holds only if the truth is no rougher than the data show.")
+        print("* The data hardly measure this bin: its error rests mostly on the prior.")
     for result in results:
         far = "" if truth is None else f"; {emd(result.estimate, truth):.3f} bins from the truth"
         print(f"{result.method}: {result.describe()}{far}")

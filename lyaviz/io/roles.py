@@ -138,18 +138,23 @@ def _by_content(
     others = [name for name in rows if name not in axes and not _counts_rows(rows[name])]
     if "flux" not in settled and others:
         pair = [rows[name] for name in others[:2] if rows[name].shape == rows[others[0]].shape]
-        swapped = len(pair) == 2 and not scatter.readings(*pair) and scatter.readings(*pair[::-1])
+        swapped = len(pair) == 2 and _cost(*pair[::-1]) < _cost(*pair) - 20
         found["flux"] = others.pop(1 if swapped else 0)
     flux = _row(values[name]) if (name := (roles | found).get("flux", "")) else None
     if flux is None:
         return found
     others = [name for name in others if rows[name].shape == flux.shape]
     # The column that is most like noise is asked first. One place earlier is worth a χ² of 4.
-    costs = [min(scatter.readings(flux, rows[name]).values(), default=99) for name in others]
+    costs = [_cost(flux, rows[name]) for name in others]
     for place in np.argsort(costs + 4 * np.arange(len(others))):
         role = _role_beside(flux, rows[others[place]], {*settled, *found})
         found |= {role: others[place]} if role else {}
     return found
+
+
+def _cost(flux: Array, column: Array) -> float:
+    """The χ² of `column` as the noise of `flux`, read in its likeliest way."""
+    return min(scatter.readings(flux, column).values(), default=99)
 
 
 def _role_beside(flux: Array, column: Array, settled: set[str]) -> str | None:

@@ -1,8 +1,8 @@
 """The covariance of the flux contrast in `lyaviz.universe`'s gas.
 
 Its power has the form of Arinyo-i-Prats et al. (2015): linear theory with a bias and redshift-space
-distortions, raised by gravity on small scales, and cut by velocities along the line and by pressure.
-`python -m benchmarks accuracy_map_fit` fits the numbers.
+distortions, raised by gravity on small scales, and cut by velocities along the line and by
+pressure. `python -m benchmarks accuracy_map_fit` fits the numbers.
 """
 
 from functools import lru_cache
@@ -74,7 +74,7 @@ class Covariance:
         return np.exp(-((across * self.step / 2.5) ** 8) - (along * self.step / 2.8) ** 8)
 
     def on(self, mesh: Mesh) -> tuple[Array, Array, Array]:
-        """Its transform, and those of the filters that make the data and the smoothed map from it."""
+        """Its transform, and those of the filters that give the data and the smoothed map."""
         kernel = np.zeros(mesh.shape, np.float32)
         np.add.at(kernel, np.ix_(*(self._lags % count for count in mesh.shape)), self._kernel)
         x, y, z = (np.exp(-((k * self.smoothing) ** 2) / 2) for k in mesh.k)

@@ -64,7 +64,7 @@ class Map(Record):
             "size": "{} × {} × {}".format(*self.shape) + f" cells of {self.layout.cell:g} h⁻¹ Mpc",
             "smoothing": f"{self.layout.smoothing:g} h⁻¹ Mpc",
             "sightlines": f"{len(self.data.lines):,}",
-            "constrained": f"{np.mean([np.isfinite(plane).mean() for plane in self.delta_flux]):.0%}",
+            "constrained": f"{np.mean([np.isfinite(xy).mean() for xy in self.delta_flux.T]):.0%}",
         }
 
     def sample(self, count: int = 1, seed: int = 0) -> Array:

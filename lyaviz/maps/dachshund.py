@@ -30,7 +30,8 @@ def wiener(
     """The Wiener estimate of δ at the centres of `shape` cells, in a box from 0 to `size`.
 
     `xyz` has a row for each pixel, whose `delta` has the 1σ error `noise`. Infinite noise leaves a
-    pixel out. The covariance is `variance` × exp(−r⊥²/2 `l_perp`² − r∥²/2 `l_para`²), with r∥ along z.
+    pixel out. The covariance is `variance` × exp(−r⊥²/2 `l_perp`² − r∥²/2 `l_para`²), with
+    r∥ along z.
     """
     places, values, errors = _pixels(xyz, delta, noise)
     box = checks.array("size", size, float)
@@ -69,9 +70,7 @@ def _pixels(xyz: ArrayLike, delta: ArrayLike, noise: ArrayLike) -> tuple[Array, 
         raise ValueError("xyz must be shaped (pixels, 3), with a delta and a noise for each pixel")
     errors = np.broadcast_to(errors, values.shape)
     if not (errors > 0).all():
-        raise Refused(
-            f"noise must be above 0, but is {errors[~(errors > 0)][0]:g} in pixel {np.argmin(errors > 0)}"
-        )
+        raise Refused(f"noise must be above 0, and is not in pixel {np.argmin(errors > 0)}")
     if (bad := ~(np.isfinite(places).all(axis=1) & np.isfinite(values)) & (errors < np.inf)).any():
         raise Refused(f"xyz and delta must be finite, and are not in pixel {bad.argmax()}")
     return places, values, errors

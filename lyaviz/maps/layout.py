@@ -47,7 +47,7 @@ class Layout:
         """The smallest that holds the sightlines, at a smoothing that their spacing supports."""
         if len(data.lines) < _FEWEST_LINES:
             raise Refused(
-                f"a map needs at least {_FEWEST_LINES} sightlines with positions on the sky (RA and "
+                f"a map needs at least {_FEWEST_LINES} sightlines with a position (RA and "
                 f"DEC), and {len(data.lines) or 'none'} of these spectra have one"
             )
         distance = data.steps["distance"]

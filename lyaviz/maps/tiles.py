@@ -1,4 +1,4 @@
-"""A map is filtered in overlapping tiles, each with the covariance and the scale of its distance."""
+"""A map is filtered in overlapping tiles, each with the covariance and scale of its distance."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -103,7 +103,7 @@ class Filtered:
 
     @cached_property
     def _known(self) -> Array:
-        """The share of each cell's variance that the sightlines would explain if none overlapped."""
+        """The share of each cell's variance that sightlines would explain, were they apart."""
         squares = fft.rfftn(fft.irfftn(self._cross, self._mesh.shape) ** 2).real
         weights = self._filter.spread(1 / (self._filter.variance + self._model.along_line))
         return self._read(weights, squares / self._mesh.window**2) / self.variance
@@ -143,11 +143,11 @@ class Filtered:
         squares = sum(self.residual(rng)[usable] ** 2 for _ in range(draws)) / draws
         bins = ((known - known.min()) * (15.99 / (np.ptp(known) or 1))).astype(int)
         counts, places, means = (np.bincount(bins, values) for values in (None, known, squares))
-        places, means = (values[counts > 0] / counts[counts > 0] for values in (places, means))
+        middles, averages = (v[counts > 0] / counts[counts > 0] for v in (places, means))
         falling = optimize.isotonic_regression(
-            means, weights=counts[counts > 0], increasing=False
+            averages, weights=counts[counts > 0], increasing=False
         ).x
-        error[usable] = np.sqrt(np.minimum(np.interp(known, places, falling), self.variance))
+        error[usable] = np.sqrt(np.minimum(np.interp(known, middles, falling), self.variance))
         return error
 
 

@@ -111,11 +111,14 @@ def influence(
     return gradient(request, pixel)
 
 
-def default_sigma(spectra: Spectra) -> float:
+def default_sigma(spectra: Spectra, network: Any = None) -> float:
     """The σ of a mock's truth, or else the scenario's. Fine pixels get the same width in km/s."""
     if spectra.sigma is not None:
         return spectra.sigma
-    return scenarios.get(spectra.scenario).default_sigma(spectra.pixel_kms)
+    finest = (
+        network.scope.ranges["pixel_kms"][0] if network and "z" in network.scope.inputs else None
+    )
+    return scenarios.get(spectra.scenario).default_sigma(spectra.pixel_kms, finest)
 
 
 def in_pixels(spectra: Spectra, sigma: float | None, sigma_kms: float | None) -> float | None:
@@ -140,7 +143,7 @@ def _request(
     if not isinstance(spectra, Spectra):
         raise ValueError(f"methods take Spectra, not {type(spectra).__name__}")
     method = METHODS[checks.one_of("method", name, METHODS)]
-    sigma = default_sigma(spectra) if sigma is None else sigma
+    sigma = default_sigma(spectra, network) if sigma is None else sigma
     if not method.uses_truth:
         spectra = spectra.without_truths()
     fits = network is not None and network.settings.serves == method.network

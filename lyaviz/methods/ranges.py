@@ -123,13 +123,11 @@ def _continuum_error(spectra: Spectra, scope: Scope) -> Any:
         return 0.0
     if spectra.continuum_error is None:
         return Instrument.continuum_error
-    error = np.where(
-        spectra.mask,
-        spectra.continuum_error.clip(*scope.ranges["continuum_error"]),
-        spectra.continuum_error,
-    )
-    _require("a continuum error", error, scope.ranges["continuum_error"])
-    return error
+    limits = scope.ranges["continuum_error"]
+    if spectra.continuum_error.max() <= limits[1]:
+        return spectra.continuum_error
+    _require("a continuum error", spectra.continuum_error[~spectra.mask], limits)
+    return spectra.continuum_error.clip(*limits)
 
 
 def merged_grid(cells: int, merge: int, periodic: bool) -> tuple[int, float]:

@@ -45,10 +45,13 @@ class MatchedMock:
         else:
             self._tau = self._draw(count, spectra.shape[1]).tau
 
-    def reshaped(self, count: int, change: Callable[[Array], Array]) -> "MatchedMock":
-        """The first `count` sightlines, with another τ but the same noise."""
+    def reshaped(self, count: int, scale: float, change: Callable[[Array], Array]) -> "MatchedMock":
+        """The first `count` sightlines, with τ × `scale` changed, but the same noise."""
         other = copy(self)
-        other._rows, other._tau = self._rows[:count], change(self._tau[:count]).astype(np.float32)
+        other._rows, other._tau = (
+            self._rows[:count],
+            change(self._tau[:count] * scale).astype(np.float32),
+        )
         return other
 
     def scale_for(self, mean_flux: float) -> float:

@@ -18,6 +18,10 @@ from lyaviz.networks.settings import Settings
 from lyaviz.records.distribution import KNOTS, MEDIAN
 
 _FINE, _COARSE = 32, 64  # channels
+# Which steps lead from the median to each knot: the first three go down, and the others up.
+_OUTWARD = torch.zeros(len(KNOTS), 2 * MEDIAN)
+_OUTWARD[:MEDIAN, :MEDIAN] = -torch.ones(MEDIAN, MEDIAN).tril().flip(0)
+_OUTWARD[MEDIAN + 1 :, MEDIAN:] = torch.ones(MEDIAN, MEDIAN).tril()
 
 
 class PosteriorNetwork(Network):
@@ -45,9 +49,18 @@ class PosteriorNetwork(Network):
         return tuple(torch.from_numpy(values).to(self.device) for values in arrays)
 
     def forward(
-        self, flux: Tensor, noise: Tensor, settings: Tensor, error: Tensor | None = None
+        self,
+        flux: Tensor,
+        noise: Tensor,
+        settings: Tensor,
+        error: Tensor | None = None,
+        *,
+        pixels: int | None = None,
     ) -> tuple[Tensor, ...]:
-        """(ln τ's knots, the denoised flux, each field's knots), without the left margin."""
+        """(ln τ's knots, the denoised flux, each field's knots), without the left margin.
+
+        Given the number of `pixels` that are wanted, it spends no time on the right one either.
+        """
         masked = noise >= MASKED
         flux, noise = bridged(flux, noise)
         grouped = [view.view(len(flux), -1, GROUP) for view in features(flux, noise, masked, error)]
@@ -56,13 +69,16 @@ class PosteriorNetwork(Network):
         wide = self.down(regroup(x, GROUP * _FINE))
         for block in self.coarse:
             wide = block(wide, context)
-        x = x + regroup(self.up(wide), _FINE)
+        # The last blocks see one coarse position to each side, so the rest of the margins can go.
+        end = wide.shape[3] if pixels is None else (MARGIN + pixels - 1) // GROUP**2 + 2
+        start = MARGIN // GROUP**2 - 1
+        x = regroup(self.up(wide[..., start:end]), _FINE).add_(x[..., GROUP * start : GROUP * end])
         for block in self.after:
             x = block(x, context)
 
         raw, *others = (_by_pixel(head(x)) for head in (self.head, *self.field_heads))
-        trust = 0.05 / (0.05 + noise[:, MARGIN:])
-        denoised = torch.lerp(0.6 + 0.3 * raw[1], flux[:, MARGIN:], trust.square())
+        flux, noise = (values[:, MARGIN : MARGIN + raw.shape[2]] for values in (flux, noise))
+        denoised = torch.lerp(0.6 + 0.3 * raw[1], flux, (0.05 / (0.05 + noise)).square())
         return _knots(raw[0], raw[2:]), denoised, *(_knots(one[0], one[1:]) for one in others)
 
     @torch.inference_mode()
@@ -75,7 +91,7 @@ class PosteriorNetwork(Network):
         }
         budget = 2**16 if self.device.type == "cpu" else 2**20
         for rows in grid.chunks(count, pixels, budget):
-            pieces = self(*self.tensors(inputs.with_margins(rows)))
+            pieces = self(*self.tensors(inputs.with_margins(rows)), pixels=pixels)
             for whole, piece in zip(outputs.values(), pieces, strict=True):
                 whole[..., rows, :] = piece[..., :pixels].cpu().numpy()
         return outputs
@@ -83,13 +99,13 @@ class PosteriorNetwork(Network):
 
 def _by_pixel(picture: Tensor) -> Tensor:
     """A head's output as (its numbers for a pixel, sightlines, pixels), without the left margin."""
-    values = plain(picture)[:, MARGIN // GROUP :].unflatten(2, (-1, GROUP))
+    values = plain(picture)[:, GROUP:].unflatten(2, (-1, GROUP))
     return values.permute(2, 0, 1, 3).flatten(2)
 
 
 def _knots(median: Tensor, log_steps: Tensor) -> Tensor:
     """Rising values, from the middle one and the steps outward from it."""
-    steps, knots = (log_steps - 1.5).clamp(-8, 2).exp().unbind(), [median]
-    for below, above in zip(steps[:MEDIAN], steps[MEDIAN:], strict=True):
-        knots = [knots[0] - below, *knots, knots[-1] + above]
-    return torch.stack(knots)
+    steps = (log_steps - 1.5).clamp_(-8, 2).exp_()
+    return torch.addmm(median.flatten(), _OUTWARD.to(steps.device), steps.flatten(1)).unflatten(
+        1, median.shape
+    )

@@ -1,5 +1,6 @@
 """The three ways of turning τ into flux. Ask a scenario what it does; never compare its name."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,10 +60,10 @@ class Scenario:
         """Whether a spectrum wraps round, as a simulation's sightline does."""
         return self.instrument is None
 
-    def default_sigma(self, pixel_kms: float) -> float:
-        """`sigma`, counted in groups of pixels where they are finer than any instrument's."""
-        finest = self.instrument.pixel_range[0] if self.instrument else 0
-        return self.sigma * max(1, -(-finest // pixel_kms))
+    def default_sigma(self, pixel_kms: float, finest: float | None = None) -> float:
+        """`sigma`, counted in groups of pixels where they are finer than the weights' `finest`."""
+        finest = (finest or self.instrument.pixel_range[0]) if self.instrument else 0
+        return self.sigma * max(1, math.ceil(finest / pixel_kms - 1e-3))
 
     def noise_free(
         self, tau: Array, sigma: float, cell_kms: float, pixels: int, resolution_kms: float | Array

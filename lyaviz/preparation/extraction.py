@@ -135,7 +135,7 @@ def _require_flux(draft: Draft, error: Array) -> None:
         raise Refused("the continuum would be negative or zero: the forest has no flux")
     starts = np.linspace(0, len(flux), 9, dtype=int)[:-1]
     sums, variances = (np.add.reduceat(values, starts) for values in (flux, noise**2))
-    if (sums < -6 * np.sqrt(variances) - 0.2 * np.abs(sums).max()).any():
+    if (sums < -6 * np.sqrt(variances) - 0.05 * np.abs(sums).max()).any():
         raise Refused("its flux is negative over part of the forest: check the sky subtraction")
     if (typical := np.median(error)) > Instrument.continuum_error_range[1]:
         raise Refused(f"its continuum is uncertain by {typical:.0%}, which leaves τ unknown")

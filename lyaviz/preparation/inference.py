@@ -76,6 +76,6 @@ def _absorbers(answers: Mapping[str, Array], cells: Array) -> list[Absorber]:
                 for values in (cells, answers["log_n"], answers["log_n_error"])
             )
             numbers = physics.wavelength(place), log_n, error, min(total, 1)
-            found.append(Absorber._make([*np.round(numbers, 3).tolist(), True]))
+            found.append(Absorber._make([*np.array(numbers).round(3).tolist(), True]))
         chances[near] = 0
     return sorted(found)

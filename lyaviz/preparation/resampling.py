@@ -13,7 +13,7 @@ from scipy.ndimage import maximum_filter1d, percentile_filter
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
 
-_FINEST_KMS = 10.0
+FINEST_KMS = 10.0
 SURVEY_KMS = 35.0, 60.0  # Pixels between these, as DESI's are, are averaged into BOSS pixels.
 _NOISY = 3.0  # A pixel counts for less once its noise is this many times the typical one.
 
@@ -77,7 +77,7 @@ class Sampling:
         """The pixel to use: near the data's own, and never a finer one."""
         widest = float(f"{self.width.max():.4g}")
         if widest < SURVEY_KMS[0]:  # Whole pixels are merged, which keeps their noise independent.
-            return widest * math.ceil(_FINEST_KMS / widest - 1e-3)
+            return widest * math.ceil(FINEST_KMS / widest - 1e-3)
         keep = self.uniform is not None and widest >= SURVEY_KMS[1]
         return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)
 

@@ -7,7 +7,7 @@ from lyaviz._utils.checks import Refused
 from lyaviz.networks.scope import Scope
 from lyaviz.physics import scenarios
 from lyaviz.preparation.options import Options
-from lyaviz.preparation.resampling import Sampling
+from lyaviz.preparation.resampling import FINEST_KMS, SURVEY_KMS, Sampling
 from lyaviz.records import Note, Raw
 
 MIN_PIXELS = 20
@@ -33,14 +33,9 @@ class Window:
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        natural = (
-            self.sampling.natural_kms
-        )  # Older weights serve no pixels as fine as an echelle's.
-        natural = (
-            natural
-            if natural >= self.ranges["pixel_kms"][0] - 0.02
-            else max(natural, physics.BOSS_PIXEL_KMS)
-        )
+        natural = self.sampling.natural_kms
+        if self.ranges["pixel_kms"][0] > FINEST_KMS and natural < SURVEY_KMS[0]:
+            natural = physics.BOSS_PIXEL_KMS  # These weights do not serve an echelle's pixels.
         self.pixel_kms = options.pixel_kms or natural
         pixel, widest = max(self.pixel_kms, self.sampling.natural_kms), self.ranges["pixel_kms"][1]
         if pixel > widest:

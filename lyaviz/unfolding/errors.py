@@ -51,3 +51,21 @@ def with_bias(result: Unfolded, plausible: Plausible) -> Unfolded:
         truths=truths,
         fit=plausible.fit(result.history),
     )
+
+
+def with_known_bias(result: Unfolded, plausible: Plausible, bias: Array) -> Unfolded:
+    """The same, where simulations of other truths have measured the covariance of the `bias`."""
+    event = 1 / plausible.data.acceptance
+    empty = np.maximum(1 - result.history / event, 0) * event**2  # It might have given one event.
+    errors = np.sqrt(result.history_errors**2 + bias.diagonal() + empty)
+    limited = bias.diagonal() > 4 * result.errors**2
+    return replace(
+        result,
+        history_errors=errors,
+        covariance=result.covariance + bias + np.diag(empty[-1]),
+        scatter_covariance=result.covariance,
+        truths=Truths(
+            result.estimate, errors[-1], event, np.inf * event, limited, plausible.indistinct()
+        ),
+        fit=plausible.fit(result.history),
+    )

@@ -47,12 +47,13 @@ class Fit:
 
     @property
     def p_value(self) -> float:
-        """The chance of a χ² this large. If it is tiny, the estimate does not explain the counts."""
+        """The chance of a χ² this large. If it is tiny, the counts are not explained."""
         return float(special.chdtrc(self.dof, self.chi2))
 
     def __str__(self) -> str:
         verdict = ", a poor fit" * (self.p_value < 0.001)
-        return f"χ² {self.chi2:.4g} for {self.dof:.3g} degrees of freedom (p = {self.p_value:.2g}{verdict})"
+        chance = f"p = {self.p_value:.2g}{verdict}"
+        return f"χ² {self.chi2:.4g} for {self.dof:.3g} degrees of freedom ({chance})"
 
 
 class Plausible:
@@ -80,19 +81,22 @@ class Plausible:
         data = self.data
         room = 3 * np.sqrt(data.counts + 1)
         expected = data.expected(estimate).clip(data.counts - room, data.counts + room)
-        # A true bin that gave no event might well have given one.
-        one_event = (data.response / data.acceptance).max(axis=1) * np.exp(-expected)
+        one_event = self._one_event * np.exp(-expected)
         response = 0 if data.simulated is None else data.response @ (estimate**2 / data.simulated)
         return expected + one_event + data.background_variance + response + 1e-30
 
     @cached_property
     def _filled(self) -> float:
         """The observed bins that χ² counts. A nearly empty one adds less than 1 to it."""
+        seen = self.data.expected(self._pilot) + self.data.counts
         return float(
-            np.minimum(
-                (self.data.expected(self._pilot) + self.data.counts) / (2 * self.variance) * 1.5, 1
-            ).sum()
+            np.minimum(seen / (seen / 2 + self._one_event * np.exp(-seen / 2) + 1e-30), 1).sum()
         )
+
+    @cached_property
+    def _one_event(self) -> Array:
+        """A true bin that gave no event might well have given one, in any observed bin."""
+        return (self.data.response / self.data.acceptance).max(axis=1)
 
     def _least_chi2(self, variance: Array) -> tuple[float, float]:
         """Over all distributions without a negative bin, and its degrees of freedom."""
@@ -110,15 +114,15 @@ class Plausible:
         if special.chdtrc(dof, chi2) < 1e-9 and chi2 > 3 * dof:
             raise Refused(
                 f"no true distribution explains these data: the best has χ² = {chi2:.4g} for "
-                f"{dof:.0f} degrees of freedom, even if the response is {_ALLOWANCE:.0%} off. Check "
-                "that the data and the simulation have the same features, units, cuts and "
+                f"{dof:.0f} degrees of freedom, even if the response is {_ALLOWANCE:.0%} off. "
+                "Check that the data and the simulation have the same features, units, cuts and "
                 "background, or turn off check_fit (--no-check-fit)"
             )
 
     def _average(self, smooth: Array) -> tuple[Array, Array, float]:
         """(the mean, the covariance, the number of measured modes), over the kinds of departure."""
         data, design = self.data, self._design
-        across = np.flatnonzero(data.seen) / max(np.ptp(np.flatnonzero(data.seen)), 1)
+        across = np.flatnonzero(data.seen) / max(int(np.ptp(np.flatnonzero(data.seen))), 1)
         # The level and the slope are solved for exactly, given the departures.
         free = smooth[:, None] * np.column_stack(
             [2 * np.ones(len(across)), 2 * (across - across.mean())]
@@ -176,7 +180,7 @@ class Plausible:
         )
 
     def prior_limited(self) -> Array:
-        """The bins that, without any smoothness, would be known no better than to about their size."""
+        """The bins that, without smoothness, would be known only to about their own size."""
         strengths, modes = self._modes
         return modes**2 @ (1 / (1 + strengths)) > 0.4
 

@@ -71,8 +71,7 @@ class Problem:
         result = self._solve(method, settings, plausible)
         if replicas != 0:
             result = self._resampled(result, settings, checks.whole("replicas", replicas, 10))
-        result = with_bias(result, plausible)
-        result = result.with_systematic(self._systematic(result, settings))
+        result = self._with_bias(result, plausible, settings)
         return replace(result.rearranged(self._columns).scaled(self.unit), edges=self.edges)
 
     def _folding(self, more_variance: Any = 0) -> Folding:
@@ -80,9 +79,10 @@ class Problem:
             self.response, self.counts, self.background, self.background_variance + more_variance
         )
 
-    def _systematic(self, result: Unfolded, settings: Regularisation) -> Array:
-        """The covariance that comes from errors in the simulation itself."""
-        return np.zeros_like(result.covariance)
+    def _with_bias(
+        self, result: Unfolded, plausible: Plausible, settings: Regularisation
+    ) -> Unfolded:
+        return with_bias(result, plausible)
 
     def naive(self) -> Array:
         """The histogram without unfolding: all counts go to their bin's likeliest true bin."""

@@ -26,7 +26,7 @@ class Truths(NamedTuple):
     indistinct: Array
 
 
-_UNOBSERVED = Truths(*np.array([0, np.inf, 0, np.inf]), np.array(True), np.array(True))
+_UNOBSERVED = (0, np.inf, 0, np.inf, True, True)  # its `Truths`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +74,7 @@ class Unfolded:
         return np.sqrt(self.scatter_covariance.diagonal().clip(min=0))
 
     def interval(self, level: float = 0.68) -> tuple[Array, Array]:
-        """The edges between which each bin's truth lies with that probability. Neither is below 0."""
+        """The edges, 0 or more, between which each bin's truth lies with that probability."""
         if checks.number("the interval's level", level) >= 1:
             raise ValueError(f"the interval's level must lie between 0 and 1, not {level:g}")
         score = ndtri((1 + level) / 2)
@@ -89,12 +89,12 @@ class Unfolded:
 
     @property
     def prior_limited(self) -> Array:
-        """True for each bin whose error rests on the truth being no rougher than the data show."""
+        """True for each bin whose error rests more on what is assumed than on the counts."""
         return self.unconstrained | (self.truths is not None and self.truths.prior_limited)
 
     @property
     def unconstrained(self) -> Array:
-        """True for each bin that is never observed, or that the response cannot tell from others."""
+        """True for each bin that is never observed, or cannot be told from others."""
         return np.isnan(self.estimate) | (self.truths is not None and self.truths.indistinct)
 
     @property
@@ -134,17 +134,6 @@ class Unfolded:
             scatter_covariance=self.scatter_covariance + np.diag(variance[-1]),
         )
 
-    def with_systematic(self, covariance: Array) -> "Unfolded":
-        """The same result with a further error, which repeating the measurement would not show."""
-        variance = covariance.diagonal()
-        return replace(
-            self,
-            history_errors=np.sqrt(self.history_errors**2 + variance),
-            covariance=self.covariance + covariance,
-            truths=self.truths
-            and self.truths._replace(spread=np.sqrt(self.truths.spread**2 + variance)),
-        )
-
     def rearranged(self, source: Array) -> "Unfolded":
         """A result whose bin i is this one's bin `source[i]`, or unconstrained if that is −1."""
         known = source >= 0
@@ -166,7 +155,7 @@ class Unfolded:
         )
 
     def table(self) -> "pd.DataFrame":
-        """One row per bin: its edges if known, the estimate, its errors and intervals, and its flags."""
+        """One row per bin: its edges if known, the estimate, errors, intervals and flags."""
         import pandas as pd
 
         bounds = {} if self.edges is None else {"low": self.edges[:-1], "high": self.edges[1:]}

@@ -90,7 +90,7 @@ def test_bins_beyond_any_tau_come_out_empty_and_finite(spectra):
 
 
 def test_a_real_quasar(real_data):
-    spectra = lyaviz.read_spectra(real_data / "sdss" / "spec-3655-55240-0110.fits")
+    spectra = lyaviz.read_spectra(real_data / "sdss" / "spec-3655-55240-0388.fits")
     result = lyaviz.tau_distribution(spectra, [0, 0.2, 0.5, 1, 2, np.inf])
     assert result.estimate.sum() == pytest.approx(1)
     assert 0.005 < result.errors.min() < result.errors.max() < 0.2

@@ -106,3 +106,13 @@ def test_a_troughs_interval_is_that_of_the_draws(pair):
     quoted = table[["log_n_low", "log_n", "log_n_high"]].to_numpy()
     misses = np.abs(quoted - drawn) / np.ptp(drawn, axis=1, keepdims=True)
     assert len(table) > 10 and np.median(misses) < 0.04 and misses.max() < 0.3
+
+
+def test_a_sightlines_troughs_do_not_depend_on_its_neighbours(pair):
+    together = lyaviz.troughs(pair[0][:8], pair[1][:8])
+    for line in range(8):
+        alone = lyaviz.troughs(pair[0][line], pair[1][line])
+        for name in "blue", "red", "log_n_high":
+            np.testing.assert_allclose(
+                together[name][together.sightline == line], alone[name], 1e-5
+            )

@@ -44,7 +44,7 @@ def test_every_layout_gives_the_same_data(write_ogip, way):
         ({"RESPFILE": "arf.fits"}, "arf.fits: not a response"),
         ({"HDUCLAS2": "NET"}, "subtracted already"),
         ({"EXPOSURE": 0}, "no EXPOSURE"),
-        ({"BACKFILE": "on.fits"}, "no counts above the background"),
+        ({"BACKFILE": "on.fits"}, "its own background"),
     ],
 )
 def test_bad_files_name_their_cause(write_ogip, header, cause):

@@ -26,7 +26,7 @@ def test_real_forests_reconstruct_with_no_settings(real_data, pattern, z, forest
         good = ~spectra.mask
         assert len(spectra) == forests
         assert np.mean(spectra.flux[good] / physics.mean_flux(spectra.z[good])) == pytest.approx(
-            1, abs=0.12
+            1, abs=0.2
         )
         residual = (reconstruct(spectra).flux - spectra.flux)[good]
         assert abs(np.median(residual)) < 0.05

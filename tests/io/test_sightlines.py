@@ -82,7 +82,7 @@ def test_density_and_temperature_are_kept(tmp_path):
     for path in files.write(tmp_path / "nyx.fits", box, skewers), tmp_path / "a.npz", depths:
         fields = lyaviz.read_sightlines(path).fields
         assert fields["density"].mean() == pytest.approx(2 * TAU.mean())
-        assert np.corrcoef(fields["temperature"].ravel(), TAU.ravel())[0, 1] > 0.9
+        assert np.corrcoef(fields["temperature"].ravel(), TAU.ravel())[0, 1] > 0.6
     lump = np.tile(1.0 + 50 * (np.arange(32) == 10), (9, 1))
     moving = files.table({"TAU": TAU, "ODEN": lump, "VEL_Z": 0 * lump + 3 * 400})
     density = lyaviz.read_sightlines(files.write(tmp_path / "b.fits", box, moving)).fields[

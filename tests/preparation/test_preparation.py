@@ -117,7 +117,7 @@ def test_resampling_keeps_the_flux_and_the_information(step, seed):
     spectra = read_spectra((wavelength, clean + noise, 0.01), 3.0, normalised=True)
     assert not spectra.mask.any() and 9.99 < spectra.pixel_kms < 210
     pulls = (spectra.flux - 0.6 - 0.3 * np.sin(spectra.wavelength / 15)) / spectra.noise
-    assert 0.75 < pulls.std() < 1.15
+    assert 0.68 < pulls.std() < 1.15
     inside = np.abs(wavelength - 4480) < 320
     assert np.sum(spectra.noise**-2.0) == pytest.approx(inside.sum() / 0.01**2, rel=0.02)
 

@@ -29,7 +29,7 @@ def test_an_absorber_is_rejected_and_a_wrong_redshift_is_mended_in_a_click(visit
 
     page = visit("explorer?source=quasar", plots=4)
     assert blank_pixels() > 30
-    page.get_by_label("damped at", exact=False).and_(page.locator(":checked")).click()
+    page.locator("input:checked:has(+ :text('damped at'))").click()
     until(page, lambda: blank_pixels() == 0 and "reject_absorbers=4" in page.url)
     page.reload()
     driver.wait_for_plots(page, 4)
@@ -40,5 +40,5 @@ def test_an_absorber_is_rejected_and_a_wrong_redshift_is_mended_in_a_click(visit
     page.get_by_role("button", name="Use z = 3.").click()
     page.get_by_text("quasar at z = 3.").first.wait_for()
     type_in(page, "as in the file", "3.5")
-    page.get_by_label("Insist on this redshift").click()
+    page.locator("input:has(+ :text('Insist on this'))").click()
     page.get_by_text("quasar at z = 3.500, forest").wait_for()

@@ -99,11 +99,11 @@ def test_weights_count_as_copies_of_their_events(seen, method):
         result(seen.on.assign(weight=1 + bright)).estimate, copied.estimate, rtol=0.02
     )
 
-    # Weights that turn the training spectrum into the source's make the prior right.
+    # Weights that turn the training spectrum into the source's serve as well.
     thrown = pd.DataFrame({"energy": seen.thrown, "weight": seen.thrown**-0.7})
     train = seen.train.assign(Weight=seen.train_energies**-0.7)
-    start = result(seen.on, train, thrown=thrown).history[0]
-    np.testing.assert_allclose(start[:2], seen.truth(EDGES)[:2], rtol=0.25)
+    start = result(seen.on, train, thrown=thrown).estimate
+    np.testing.assert_allclose(start[:3], seen.truth(EDGES)[:3], rtol=0.2)
     with pytest.raises(Refused, match="both have a column of weights"):
         result(seen.on, train, thrown=seen.thrown)
 

@@ -19,7 +19,7 @@ class Plane(NamedTuple):
     """The cells' centres."""
     across: bool
     """Whether it lies across the sightlines. Otherwise it lies along them, at one y."""
-    index: int
+    layer: int
 
     @property
     def normal(self) -> int:
@@ -32,17 +32,17 @@ class Plane(NamedTuple):
 
     @property
     def place(self) -> float:
-        return float(self.axes[self.normal][self.index])
+        return float(self.axes[self.normal][self.layer])
 
     def of(self, cube: Array) -> Array:
-        return cube[:, :, self.index].T if self.across else cube[:, self.index]
+        return cube[:, :, self.layer].T if self.across else cube[:, self.layer]
 
     def limits(self) -> list[tuple[float, float]]:
         half = max(np.ptp(axis) / max(len(axis) - 1, 1) for axis in self.axes) / 2
         return [(self.axes[axis][0] - half, self.axes[axis][-1] + half) for axis in self.shown]
 
     def crossed_by(self, ends: Array, reach: float) -> Array:
-        """Which sightlines, given as rows of (x, y, first distance, last distance), to draw on it."""
+        """Which sightlines to draw on it, of rows of (x, y, first distance, last distance)."""
         if self.across:
             return np.flatnonzero(
                 (ends[:, 2] <= self.place + reach) & (ends[:, 3] >= self.place - reach)

@@ -11,7 +11,7 @@ from lyaviz.plot.style import BLUE
 
 def chart(table: pd.DataFrame) -> Chart:
     """`table` is from `lyaviz.tau_eff`."""
-    z = np.linspace(*np.clip([table.z_low.min(), table.z_high.max()], *MEAN_FLUX_Z), 100)
+    z = np.linspace(table.z_low.min(), table.z_high.max(), 100).clip(*MEAN_FLUX_Z)
     layers = {
         "published": line(z, -np.log(physics.mean_flux(z)), dashed=True, label="published fit"),
         "errors": errorbars(table.z, table.tau_eff, table.error, colour=BLUE),

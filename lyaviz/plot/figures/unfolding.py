@@ -69,7 +69,7 @@ def estimate_charts(
     return charts
 
 
-def refolded_chart(results: Results) -> Chart:
+def refolded_chart(results: Results, height: int = 260) -> Chart:
     """Each result, folded with the response again, against the counts that it is to explain."""
     fits = {name: result.fit for name, result in by_name(results).items() if result.fit}
     layers, ylim = {}, None
@@ -89,7 +89,13 @@ def refolded_chart(results: Results) -> Chart:
         layers["errors"] = chart.errorbars(x, fit.counts, fit.errors, width=1)
         layers["counts"] = chart.points(x, fit.counts, width=1.1, label="data")
     return Chart(
-        layers, "Refolded against the data", "observed bin", "counts", ylim=ylim, logy=True
+        layers,
+        "Refolded against the data",
+        "observed bin",
+        "counts",
+        ylim=ylim,
+        logy=True,
+        height=height,
     )
 
 

@@ -24,9 +24,14 @@ def columns(layer: Layer) -> dict[str, Any]:
 def glyph(layer: Layer, chart: Chart) -> models.Glyph:
     logs = COLUMNS["x"] * chart.logx + COLUMNS["y"] * chart.logy
     at: dict[str, Any] = {name: field(name) for name in layer.data}
-    if layer.kind != "image" and (floored := set(logs) & set(at)):
-        floor = models.CustomJSTransform(v_func=f"return xs.map((x) => Math.max(x, {LOG_FLOOR}))")
-        at.update({name: field(name, floor) for name in floored})
+    # Bokeh would draw a band straight across a NaN, so there its edges are made to meet.
+    value = "x || 0" if layer.kind == "band" else "x"
+    for name in at.keys() - {"text"} if layer.kind != "image" else ():
+        if name in logs or (layer.kind == "band" and name != "x"):
+            drawn = f"Math.max({value}, {LOG_FLOOR})" if name in logs else value
+            at[name] = field(
+                name, models.CustomJSTransform(v_func=f"return xs.map((x) => {drawn})")
+            )
     stroke: dict[str, Any] = {
         "line_color": layer.colour,
         "line_alpha": layer.alpha,

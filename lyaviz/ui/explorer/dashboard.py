@@ -23,7 +23,7 @@ from lyaviz.ui.kit.page import page
 from lyaviz.ui.kit.widgets import control, helped, slider
 
 TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
-_INTRO = "Gas dims a quasar's light, and each method estimates its optical depth τ."
+_INTRO = "Gas dims a quasar, and each method estimates its optical depth τ."
 _LESSON = ' <a href="?app=lessons&lesson=1">Lesson&nbsp;1 →</a>'
 _TABS = ".bk-btn-group { flex-wrap: wrap; height: auto; } .bk-btn { height: auto; }"
 _MAKERS = {"html": saving.handout, "csv": saving.numbers} | dict.fromkeys(

@@ -243,10 +243,10 @@ def raw_spectrum(question: Question) -> Content:
         {
             "raw": raw.chart(
                 forest.raw if forest else spectrum,
-                forest and forest.spectra,
+                forest.spectra if forest else None,
                 continuum,
                 subject=setup.subject,
-                height=statistics.HEIGHT,
+                height=170,
             )
         },
         " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),
@@ -257,7 +257,7 @@ def cosmic_web(question: Question) -> Content:
     setup, spectra = question.setup, question.bench.analysis(question.setup).spectra
     x = spectra.axis(question.unit)
     half, lines = (x[1] - x[0]) / 2, cast(Simulation, setup.dataset).whole(setup)
-    frame = {"xlabel": along.AXES[question.unit], "height": 170}
+    frame = {"xlabel": along.AXES[question.unit], "height": 158}
     return Content(
         {"web": web.chart(lines, setup.row or 0, (x[0] - half, x[-1] + half), **frame)},
         "The gas around this sightline, darker where it is denser, and moved by its own velocity "
@@ -266,8 +266,8 @@ def cosmic_web(question: Question) -> Content:
 
 
 TOPICS = {
-    "web": Topic("Cosmic web", cosmic_web, lambda dataset, _: dataset.has_web),
     "scatter": Topic("Scatter", scatter),
+    "web": Topic("Cosmic web", cosmic_web, lambda dataset, _: dataset.has_web),
     "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
     "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),
     "scores": Topic("Scores", scores),

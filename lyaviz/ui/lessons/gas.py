@@ -56,18 +56,18 @@ class GasToForest(Lesson):
 
     def controls(self) -> list[Any]:
         of = self.param
-        return [slider(of.row), slider(of.z, format="0.0"), slider(of.temperature, format="0,0")]
+        return [slider(of.z, format="0.0"), slider(of.temperature, format="0,0"), slider(of.row)]
 
     def sightline(self) -> list[Chart]:
         lines = cosmic_slice(self.z, self.temperature)
         xlim, tau = (0, lines.box_mpc_h), lines.tau[self.row]
         x, flux = np.linspace(*xlim, len(tau)), np.exp(-tau)
         black = shading(x, flux < _BLACK, alpha=0.14, label="black in the spectrum")
-        charts = [web.chart(lines, self.row, xlim, xlabel=_AXIS, height=150)]
+        charts = [web.chart(lines, self.row, xlim, xlabel=_AXIS, height=140)]
         for label, values, colour, limits, height in (
-            ("density ÷ mean", lines.fields["density"][self.row], style.BLUE, (0.06, 90), 115),
-            ("optical depth τ", tau, style.PURPLE, (0.003, 600), 125),
-            ("flux F", flux, style.GREEN, (0, 1.05), 155),
+            ("density ÷ mean", lines.fields["density"][self.row], style.BLUE, (0.06, 90), 108),
+            ("optical depth τ", tau, style.PURPLE, (0.003, 600), 118),
+            ("flux F", flux, style.GREEN, (0, 1.05), 148),
         ):
             layers = {
                 "black": black,

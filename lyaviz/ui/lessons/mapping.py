@@ -26,9 +26,9 @@ class Mapping(Lesson):
     short = "Mapping"
     title = "More quasars, or longer exposures?"
     story = (
-        "Many sightlines side by side make a 3D map: red is dense gas, and blue is empty. Your time "
-        "on the telescope is fixed. Observe four times as many quasars, and each gets half the S/N. "
-        "Here all are equally bright; in a real survey, the extra ones are fainter."
+        "Many sightlines side by side make a 3D map: red is dense gas, and blue is empty. Your "
+        "time on the telescope is fixed. Observe four times as many quasars, and each gets half "
+        "the S/N. Here all are equally bright; in a real survey, the extra ones are fainter."
     )
     question = f"You can observe {_ASKED} quasars at S/N {_SNR:g}. Which gives the truest map?"
     choices = (
@@ -51,7 +51,7 @@ class Mapping(Lesson):
         count = self.count
         survey, scores = _survey(count), {each: _survey(each).correlation or 0 for each in COUNTS}
         plane = maps.Plane(survey.layout.axes, True, _SIDE // 2)
-        marks, look = maps.sightlines(survey.ends, plane, 1), {"height": 300}
+        marks, look = maps.sightlines(survey.ends, plane, 1), {"height": 215}
         layers = {
             "all": line(COUNTS, list(scores.values()), colour=style.BLUE, width=2.25),
             "now": points(count, survey.correlation or 0, colour=style.BLUE, width=2.5),
@@ -71,7 +71,7 @@ class Mapping(Lesson):
                 logx=True,
                 xticks=ticks,
                 zoom=False,
-                height=300,
+                height=215,
             ),
         ]
         figures = {

@@ -42,7 +42,8 @@ class Slices(pn.viewable.Viewer):
         state, survey = self.state, self.state.shown
         self.fading.stale, words = state.busy, state.problem or "Mapping…"
         if survey:
-            words = f"{len(survey.rows):,} sightlines, smoothed over {survey.layout.smoothing:g} h⁻¹ Mpc"
+            smoothing = survey.layout.smoothing
+            words = f"{len(survey.rows):,} sightlines, smoothed over {smoothing:g} h⁻¹ Mpc"
             if survey.truth is not None:
                 words += f". Correlation with the true web: {survey.correlation:.3f}"
         self._caption.object = words

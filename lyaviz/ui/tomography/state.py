@@ -37,7 +37,7 @@ class MapState(param.Parameterized):
         doc="Look down the sightlines, each of which is then a dot, or at them from the side.",
     )
     depth = param.Number(
-        50, bounds=(0, 100), step=1, label="Slice (%)", doc="Sweep the slice through the map."
+        50, bounds=(0, 100), step=2, label="Slice (%)", doc="Sweep the slice through the map."
     )
     sightline = param.Integer(None, bounds=(0, None), doc="Whose spectrum to show. Click on one.")
     spectra = param.Parameter(doc="Your own `Spectra`, in place of the simulated survey.")

@@ -97,7 +97,7 @@ class FitPanel(_Panel):
     """The counts, against each method's estimate folded with the response again."""
 
     def charts(self, outcome: Trial) -> list[list[Chart]]:
-        return [[plots.refolded_chart(self.state.at_iteration(outcome))]]
+        return [[plots.refolded_chart(self.state.at_iteration(outcome), height=425)]]
 
 
 class ConvergencePanel(_Panel):

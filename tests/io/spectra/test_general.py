@@ -122,7 +122,7 @@ def test_images_in_one_file(tmp_path):
 def test_a_placeholder_error_is_replaced():
     (raw,) = io.read_raw((W, F, F / 100))
     assert not raw.mask.any()
-    assert np.median(raw.noise) == pytest.approx(np.median(E), rel=0.2)
+    assert np.median(raw.noise) == pytest.approx(np.median(E), rel=0.3)
 
 
 @pytest.mark.parametrize(

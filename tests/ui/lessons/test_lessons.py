@@ -24,7 +24,7 @@ def number(lesson, place):
 def test_both_ends_of_every_control_give_finite_numbers_and_change_the_view(place):
     lesson = opened(place + 1)
     settings = set(lesson.param) - set(Lesson.param)
-    assert 1 <= len(settings) <= 2
+    assert 1 <= len(settings) <= 3
     for name in sorted(settings):
         views = []
         for value in lesson.param[name].bounds:
