@@ -19,6 +19,7 @@ from lyaviz.records.masking import Absorber
 
 _USUAL_ERROR = 0.2  # of a listed log N
 _COLUMNS = (17, 23)  # log N
+_HIGHEST_Z = 12
 
 
 class AbsorberCatalog(lookup.Lookup):
@@ -43,8 +44,10 @@ class AbsorberCatalog(lookup.Lookup):
         for z, column, error in zip(
             *(_values(rows, role) for role in ("z", "log_n", "error")), strict=True
         ):
-            if not z > 0:
+            if not column > 0 and not z > 0:
                 continue
+            if not 0 < z < _HIGHEST_Z:
+                raise Refused(f"{self.name} gives an absorber a redshift of {z:g}")
             log_n, error = (np.log10(column), np.nan) if column > 1e10 else (column, error)
             if not _COLUMNS[0] <= log_n <= _COLUMNS[1]:
                 raise Refused(f"{self.name} gives an absorber a column density of {column:g}")

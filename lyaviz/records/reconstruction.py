@@ -53,9 +53,10 @@ class Reconstruction(Record):
             if other.median.shape != shape:
                 raise ValueError(f"{name} is shaped {other.median.shape}, but τ {shape}")
             field_name(name)
-        self._set(
-            fields={name: replace(one, blank=self.blank) for name, one in self.fields.items()}
-        )
+        fields = dict(self.fields)
+        if self.blank is not None:
+            fields = {name: replace(one, blank=self.blank) for name, one in fields.items()}
+        self._set(fields=fields)
 
     def __getattr__(self, name: str) -> Estimate:
         if name not in (fields := vars(self).get("fields", {})):

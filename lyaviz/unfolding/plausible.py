@@ -1,10 +1,8 @@
 """Which true distributions the counts leave plausible, whatever method unfolds them.
 
 A regularised estimate is biased, by an amount that its own scatter does not show. So its error is
-taken as its distance from everything plausible. The truth is modelled as the starting shape, with
-any level and slope, times departures that are correlated over a few bins or none. How large they
-are is learned from the modes that the counts measure well, and then holds for the rest. Each
-choice is weighted by its evidence, in a Gaussian approximation to the likelihood.
+taken as its distance from everything plausible, which `departures` models. The likelihood is
+approximated as Gaussian, about a quick pilot estimate.
 """
 
 from dataclasses import dataclass
@@ -15,11 +13,9 @@ from scipy import linalg, optimize, special
 from scipy.ndimage import gaussian_filter1d
 
 from lyaviz._utils.checks import Array, Refused
+from lyaviz.unfolding import departures
 from lyaviz.unfolding.folding import Folding
 
-_LENGTHS = (0.0, 0.1, 0.3)  # of the departures' correlation, as shares of the whole range
-_SIZES = np.geomspace(0.004, 3, 24)  # their rms, over the local level
-_PREFERENCE = 1.7  # A size's prior weight goes as this power of it: rough truths get the doubt.
 _PILOT_STEPS = 25
 _ALLOWANCE = 0.1  # by which a response may be wrong in each bin, before its data are refused
 
@@ -67,15 +63,16 @@ class Plausible:
         self._pilot, self.variance = pilot, self._variance(pilot)
         # If no distribution fits, the response or the noise is wrong, and the errors must grow.
         chi2, dof = self._least_chi2(self.variance)
-        self._noise = np.sqrt(
-            self.variance * (chi2 / dof if special.chdtrc(dof, chi2) < 0.01 else 1)
-        )
-        self._level = smooth * np.sqrt(
-            gaussian_filter1d((pilot / smooth) ** 2, 0.7, mode="nearest") + 0.1
-        )
-        self._level += 0.3 / data.acceptance / len(pilot) ** 0.5
+        excess = chi2 / dof if special.chdtrc(dof, chi2) < 0.01 else 1
+        self._noise = np.sqrt(self.variance * excess)
         self._design = data.response / self._noise[:, None]
-        self.centre, self.covariance, self.measured = self._average(smooth)
+        # Departures are measured against each bin's surroundings, and a fraction of an event.
+        nearby = gaussian_filter1d((pilot / smooth) ** 2, 0.7, mode="nearest")
+        self._level = smooth * np.sqrt(nearby + 0.1) + 0.3 / data.acceptance / len(pilot) ** 0.5
+        residual = (data.counts - data.expected(smooth)) / self._noise
+        self.centre, self.covariance, self.measured = departures.averaged(
+            self._design, residual, smooth, self._level, np.flatnonzero(data.seen)
+        )
 
     def _variance(self, estimate: Array) -> Array:
         data = self.data
@@ -118,48 +115,6 @@ class Plausible:
                 "Check that the data and the simulation have the same features, units, cuts and "
                 "background, or turn off check_fit (--no-check-fit)"
             )
-
-    def _average(self, smooth: Array) -> tuple[Array, Array, float]:
-        """(the mean, the covariance, the number of measured modes), over the kinds of departure."""
-        data, design = self.data, self._design
-        across = np.flatnonzero(data.seen) / max(int(np.ptp(np.flatnonzero(data.seen))), 1)
-        # The level and the slope are solved for exactly, given the departures.
-        free = smooth[:, None] * np.column_stack(
-            [2 * np.ones(len(across)), 2 * (across - across.mean())]
-        )
-        seen = design @ free
-        free_covariance = linalg.inv(seen.T @ seen + np.eye(2))
-        absorbed = free_covariance @ seen.T
-        residual = (data.counts - data.expected(smooth)) / self._noise
-        start, residual = smooth + free @ absorbed @ residual, residual - seen @ absorbed @ residual
-
-        kinds = []
-        for length in _LENGTHS:
-            apart = np.abs(across[:, None] - across) * 3**0.5 / (length or 1e-9)
-            root = self._level[:, None] * linalg.cholesky(
-                (1 + apart) * np.exp(-apart) + 1e-7 * np.eye(len(apart)), lower=True
-            )
-            moved = root - free @ (absorbed @ (folded := design @ root))
-            strengths, modes = linalg.eigh(folded.T @ (design @ moved))
-            variances = 1 / (_SIZES[:, None] ** -2 + strengths.clip(min=0))
-            pulls = modes.T @ (folded.T @ residual)
-            evidence = (variances * pulls**2 + np.log(variances / _SIZES[:, None] ** 2)).sum(
-                axis=1
-            ) / 2
-            kinds.append((moved @ modes, variances * pulls, variances, evidence))
-        weights = special.softmax(
-            [evidence + _PREFERENCE * np.log(_SIZES) for *_, evidence in kinds]
-        )
-        shifts = np.array([means @ basis.T for basis, means, *_ in kinds]).reshape(-1, len(start))
-        shift = weights.ravel() @ shifts
-        covariance = free @ free_covariance @ free.T + ((shifts - shift).T * weights.ravel()) @ (
-            shifts - shift
-        )
-        measured = 2 - np.trace(free_covariance)
-        for weight, (basis, _, variances, _) in zip(weights, kinds, strict=True):
-            covariance += (basis * (weight @ variances)) @ basis.T
-            measured += weight @ (1 - variances / _SIZES[:, None] ** 2).sum(axis=1)
-        return start + shift, covariance, float(measured)
 
     @cached_property
     def _modes(self) -> tuple[Array, Array]:

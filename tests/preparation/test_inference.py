@@ -142,6 +142,9 @@ def test_catalogues_and_rest_frame_ranges_mask_each_object(tmp_path):
     assert (spectra.mask_reason[(rest > 1050) & (rest < 1052)] == masking.USER).all()
     broad = (spectra.mask_reason == masking.BROAD)[:, np.abs(rest[0] - 1193).argmin()]
     assert broad.tolist() == [False, False, True]
+    (tmp_path / "holed.csv").write_text("file,z_abs,log_n\nspec-0,,20.5\nspec-1,2.6,20.5\n")
+    with pytest.raises(Refused, match="a redshift of nan"):
+        read_spectra(paths[0], absorber_catalog=tmp_path / "holed.csv")
     with pytest.raises(Refused, match="not a catalogue of absorbers"):
         read_spectra(paths[0], absorber_catalog=tmp_path / "bal.csv")
 
