@@ -14,8 +14,10 @@ assert "site-packages" in lyaviz.__file__, lyaviz.__file__
 raw = simulate_quasar(z_qso=3.2, snr=5).raw
 Table({"wavelength": raw.wavelength, "flux": raw.flux, "error": raw.noise}).write("quasar.csv")
 subprocess.check_call(["lyaviz", "reconstruct", "quasar.csv", "--z-qso", "3.2", "-o", "tau.fits"])
-table = Table.read("tau.fits")
-assert (table["tau_lo68"] < table["tau_hi68"]).all()
+table = Table.read("tau.fits", hdu="TAU")
+clear = table[~table["mask"]]
+assert len(clear) > 100
+assert (clear["tau_lo68"] < clear["tau_hi68"]).all()
 
 with socket.create_server(("127.0.0.1", 0)) as free:
     port = free.getsockname()[1]
@@ -23,9 +25,9 @@ command = ["lyaviz", "explore", "--no-browser", "--port", str(port)]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
     try:
         assert "lyaviz is at" in server.stdout.readline()
-        for app in ("explorer", "unfolding", "lessons"):
+        for app in ("explorer", "tomography", "unfolding", "lessons"):
             page = build_opener(ProxyHandler({})).open(f"http://localhost:{port}/{app}", timeout=60)
             assert b'href="?app=lessons"' in page.read(), app
     finally:
         server.terminate()
-print("The installed package reconstructs a spectrum and serves its three apps.")
+print("The installed package reconstructs a spectrum and serves its four apps.")

@@ -1,6 +1,6 @@
 """Map a survey: read its files and filter its tiles on many processes, with little in memory.
 
-Each finished tile is kept in a folder beside the output, under a checksum of all that it depends
+Each finished tile is kept in a hidden folder by the output, under a checksum of all that it depends
 on. A job that is run again therefore skips what it has finished, and nothing else.
 """
 
@@ -50,7 +50,7 @@ def map_survey(
     """Write the map of every forest in `sources`. A Dask cluster must see the same file system."""
     job.require_listed(sources)
     _ = job.signature  # Its checksums are cached, and travel to the workers with it.
-    folder = output.absolute().with_name(f"{output.name}.pieces")
+    folder = output.absolute().with_name(f".{output.name}.tiles")
     alone = processes == 1 and scheduler is None
     with nullcontext() if alone else workers.start(processes, scheduler) as team:
         groups = [

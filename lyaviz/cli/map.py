@@ -10,7 +10,7 @@ from lyaviz.cli import spectra
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         f"The exit status is {spectra.SOME_FAILED} if some spectra were left out. Finished tiles "
-        "are kept in OUTPUT.pieces until the map is written: run a stopped job again to resume it."
+        "are kept in .OUTPUT.tiles until the map is written: run a stopped job again to resume it."
     )
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="files, folders or glob patterns")

@@ -47,4 +47,6 @@ def sightlines(
         x, weights = np.polynomial.hermite_e.hermegauss(40)
         mean = np.average(_opacity(x), weights=weights)
     tau *= np.float32(MEAN_TAU / mean)
-    return Sightlines(tau, DEEP_FOREST_GAS.pixel_kms, Z, grid=shape, box_mpc_h=pixels * PIXEL_MPC_H)
+    places = spacing * np.indices(shape).reshape(2, -1).T
+    length = pixels * PIXEL_MPC_H
+    return Sightlines(tau, DEEP_FOREST_GAS.pixel_kms, Z, shape, length, positions=places)

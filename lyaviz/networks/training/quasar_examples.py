@@ -10,6 +10,7 @@ from lyaviz.mocks import continua, instrument
 from lyaviz.mocks.absorption import ForestGas
 from lyaviz.mocks.light import Features, Light, light
 from lyaviz.networks import frames
+from lyaviz.physics import lines
 
 Z_RANGE = (1.9, 7.0)
 _GAS_Z = np.arange(2, 5.6, 0.25)
@@ -73,6 +74,10 @@ def draw(
         found.continuum * np.exp(response),
     )
 
+    # Whoever drew a continuum may have followed it part of the way down a damped absorber's wings.
+    followed = normalised * rng.uniform(-0.5, 1, (count, 1)).clip(0)
+    continuum = continuum * found.damped.clip(0.85) ** -followed
+
     snr = np.where(some(0.6), log_uniform(2, 15), log_uniform(0.3, 80))
     snr = np.where(sharp, log_uniform(2, 300), snr)
     passed = found.transmission * _air(rng, (1 + z) * physics.wavelength(velocity))
@@ -130,8 +135,15 @@ def _features(rng: np.random.Generator) -> Features:
 
     columns = [*(20 + rng.exponential(0.55, rng.poisson(0.45)).clip(max=2.3))]
     columns += [*rng.uniform(18.3, 20, rng.poisson(0.9))]
+    absorbers = [(place(), column) for column in columns]
+    # Gas that is black over such a width is damped, so these stay below that.
     troughs = [
-        (place(), np.exp(rng.uniform(0.2, 1.9)), rng.uniform(200, 750))
-        for _ in range(rng.poisson(0.3))
+        (place(), np.exp(rng.uniform(0.2, 1.3)), rng.uniform(200, 650))
+        for _ in range(rng.poisson(0.25))
     ]
-    return Features([(place(), column) for column in columns], troughs, rng.random() < 0.1)
+    for centre, column in absorbers:  # Strong lines cluster around a damped one, and widen it.
+        for _ in range(rng.poisson(1.3) if column >= lines.DAMPED else 0):
+            troughs.append(
+                (centre + rng.normal(0, 900), rng.lognormal(1.2, 1), rng.uniform(30, 130))
+            )
+    return Features(absorbers, troughs, rng.random() < 0.1)

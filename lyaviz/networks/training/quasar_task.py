@@ -97,7 +97,7 @@ class QuasarTask(_Task):
             said["damped"], tensor(present), visible[:, forest], reduction="sum"
         )
         strength = _with_error(said["log_n"] - tensor(columns), said["log_n_error"], 0.1)
-        loss += (0.3 * found + 0.15 * (strength * tensor(near) * visible[:, forest]).sum()) / count
+        loss += (0.5 * found + 0.15 * (strength * tensor(near) * visible[:, forest]).sum()) / count
         broad = tensor(grid.rebin(outflow, cells) > _BROAD_TAU)
         return loss + 6 * functional.binary_cross_entropy_with_logits(said["broad"], broad)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from lyaviz import networks
 from lyaviz._utils.checks import Refused
+from lyaviz.methods import METHODS
 from lyaviz.ui.data import opening
 from lyaviz.ui.data.datasets import Dataset
 from lyaviz.ui.kit.background import attempt, pause
@@ -129,7 +130,10 @@ def _opened(item: Item, beside: Sequence[Item]) -> Item:
 
 def _value(item: Item, beside: Sequence[Item]) -> Any:
     if item.role == "weights":
-        return networks.load(item.content or b"", item.name)
+        network = networks.load(item.content or b"", item.name)
+        if all(method.network != network.settings.serves for method in METHODS.values()):
+            raise Refused(f"no method uses weights of the kind {network.settings.method}")
+        return network
     return opening.dataset(_source(item, beside), **item.stated)
 
 
