@@ -107,6 +107,7 @@ def speed() -> Iterator[Timing]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         quasars = [p for p in sorted(DATA.glob("sdss/*.fits")) if not lyaviz.io.read_raw(p)[0].kind]
+        quasars = [p for p in quasars if not p.stem.endswith("0110")]  # Its redshift is refused.
         quasars = quasars or [spectrum_files.sdss(folder / f"{n}.fits", n) for n in range(7)]
-        yield from single_files(folder, quasars[2])
+        yield from single_files(folder, quasars[1])
         yield from batches(folder, quasars)

@@ -32,12 +32,13 @@ def test_the_telescope_is_shown_beside_its_truth(capsys):
     assert "dsea: 3 iterations, still moving" in capsys.readouterr().out
 
 
-def test_real_forests_leave_out_a_galaxy(real_data, capsys):
+def test_real_forests_leave_out_a_galaxy_and_a_wrong_redshift(real_data, capsys):
     files = sorted((real_data / "sdss").glob("*.fits"))
     assert unfold("forest", *files, "--method", "run", "--edges", 0, 0.3, 1, "inf") == 0
     said = capsys.readouterr()
-    assert "forests: 7" in said.out
+    assert "forests: 6" in said.out
     assert "galaxy" in said.err
+    assert "0110" in said.err
 
 
 def test_the_comparison_has_a_row_for_each_method(real_data, capsys):
