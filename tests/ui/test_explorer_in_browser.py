@@ -140,7 +140,7 @@ def test_a_raw_spectrum_is_corrected_by_hand_and_saved(visit, tmp_path):
     page.mouse.click(box["x"] + 200, box["y"] + 90)
     until(page, lambda: layer(page, "clicked", "x"))
     page.wait_for_timeout(400)  # or the next would be a double click
-    page.mouse.click(box["x"] + 230, box["y"] + 90)
+    page.mouse.click(box["x"] + 260, box["y"] + 90)
     typed = until(page, page.get_by_placeholder("4100-4150").input_value)
     blue, red = map(float, typed.split("-"))
 

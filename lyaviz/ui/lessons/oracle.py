@@ -42,7 +42,7 @@ def _scatter(result: Reconstruction, spectra: Spectra) -> Chart:
 
 
 class Oracle(Lesson):
-    short = "The curve fits"
+    short = "Curve fits"
     title = "Reading the answer"
     story = (
         "The network falls short of high peaks, so Deep Forest multiplies its estimate by a "

@@ -32,7 +32,7 @@ def _measured(result: Reconstruction, spectra: Spectra) -> tuple[Chart, float, f
 
 
 class Saturation(Lesson):
-    short = "Why −ln F fails"
+    short = "Saturation"
     title = "Why −ln F fails"
     story = (
         "If F = exp(−τ), then τ = −ln F, and without noise that is the end of it. But each step "

@@ -48,7 +48,7 @@ def coverage() -> Array:
 
 
 class Sums(Lesson):
-    short = "Adding errors"
+    short = "Sums"
     title = "Errors that go together"
     story = (
         "The hydrogen in a trough is the sum of its τ. Independent errors partly cancel in a sum, "
