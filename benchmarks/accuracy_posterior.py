@@ -42,7 +42,7 @@ def quartered(spectra):
     cut["mask"] = cut["mask"] | (np.arange(pixels) // 6 == 10)
     keep = cut["mask"].mean(axis=1) < 0.5
     cut = {name: values[keep] for name, values in cut.items()}
-    short = replace(spectra, **cut, periodic=False, clean_flux=None)
+    short = replace(spectra.without_truths(), **cut, periodic=False, positions=None)
     # A quarter can be noisier than its whole, and so fall out of range and be refused.
     return short[short.snr >= 0.9999 * SCENARIOS[short.scenario].snr_range[0]]
 
