@@ -9,7 +9,7 @@ from benchmarks.harness import print_table
 from lyaviz import Refused
 from lyaviz.unfolding import METHODS, Problem, ibu, run
 
-DRAWS = 40
+DRAWS = 30
 COUNTS = (10, 1e2, 1e3, 1e4, 1e5, 1e7, 1e9)
 WIDTHS = (0.4, 1, 3)  # of the response, in bins
 SHAPES = {

@@ -21,7 +21,9 @@ def noise_left(raw: io.Raw, factor: float, forest_only: bool) -> float:
     """The noise that is used over the honest one, when the file's is `factor` times that."""
     kept = in_forest(raw) | (not forest_only)
     bare = io.Raw("", raw.wavelength[kept], raw.flux[kept], raw.noise[kept] * factor, raw.z_qso)
-    notes = io.prepare(bare, normalised=False, find_absorbers=False, any_range=True).facts.notes
+    notes = io.prepare(
+        bare, normalised=False, find_absorbers=False, any_range=True, keep_redshift=True
+    ).facts.notes
     return factor * next((n.values["factor"] for n in notes if n.code == "noise_rescaled"), 1)
 
 

@@ -30,7 +30,9 @@ def _stored() -> Array:
 def cosmic_slice(z: float, temperature: float = 12_000) -> Sightlines:
     """A sightline along each row, at any z in the stored range, with the measured mean flux."""
     shares = [np.interp(z, REDSHIFTS, unit) for unit in np.eye(len(REDSHIFTS))]
-    lines = through(np.tensordot(shares, _stored(), 1), SIZE_MPC_H, z, temperature, 0.35)
+    planes = np.tensordot(shares, _stored(), 1)
+    planes[0] -= np.log(np.exp(planes[0]).mean())  # With the mean flux goes the mean density.
+    lines = through(planes, SIZE_MPC_H, z, temperature, 0.35)
     scale = np.float32(physics.flux_scale(lines.tau[:, ::4], physics.mean_flux(z)))
     return replace(lines, tau=lines.tau * scale, grid=(1, ROWS))
 

@@ -16,6 +16,7 @@ from lyaviz.records.masking import Absorber
 
 _FOREST = frames.CELLS[: frames.FOREST_CELLS]
 _LISTED = 0.1  # the least probability of an absorber that is worth a row
+_DARKEST_Z = 5.5  # Beyond it, real forests have long black troughs that the mock lacks.
 _SPREAD = 3  # cells to each side, over which one absorber's probability can lie
 _NARROWEST_KMS = 2_000  # of a trough that counts as broad
 _SPEEDS = physics.velocity(lines.C_IV) - frames.CELLS
@@ -45,6 +46,8 @@ def infer(views: Sequence[Framed]) -> list[Inferred]:
             answers[name][rows] = blind[name]
     seen_cells = seen.noise.reshape(len(views), -1, 4).min(axis=2) < np.inf
     answers["damped"] *= seen_cells[:, : frames.FOREST_CELLS]
+    # No C IV trough can be seen beyond the spectrum's red end.
+    answers["broad"] *= np.maximum.accumulate(seen_cells[:, ::-1], axis=1)[:, ::-1]
     return [
         _one(view, {name: v[row] for name, v in answers.items()}) for row, view in enumerate(views)
     ]
@@ -66,7 +69,8 @@ def _one(view: Framed, answers: Mapping[str, Array]) -> Inferred:
 
 def _absorbers(answers: Mapping[str, Array], cells: Array) -> list[Absorber]:
     """Each cell has the chance that a damped absorber is centred there. Neighbours' add up."""
-    chances, found = answers["damped"].astype(float), []
+    telling = physics.wavelength(cells) < physics.LYA * (1 + _DARKEST_Z)
+    chances, found = answers["damped"].astype(float) * telling, []
     while chances.max() > _LISTED / (2 * _SPREAD + 1):
         peak = chances.argmax()
         near = slice(max(peak - _SPREAD, 0), peak + _SPREAD + 1)

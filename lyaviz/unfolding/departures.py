@@ -14,11 +14,11 @@ from lyaviz._utils.checks import Array
 
 _LENGTHS = (0.0, 0.1, 0.3)  # of their correlation, as shares of the whole range
 _SIZES = np.geomspace(0.004, 3, 24)[:, None]  # their rms, over the local level
-_PREFERENCE = 1.7  # A size's prior weight goes as this power of it: rough truths get the doubt.
+_PREFERENCE = 2.7  # A size's prior weight goes as this power of it: rough truths get the doubt.
 _FREEDOM = 2.0  # the prior σ of the level and of the slope
 
 
-class _Modes(NamedTuple):
+class _Family(NamedTuple):
     """One length's independent modes. All but `basis` have a row for each of `_SIZES`."""
 
     basis: Array
@@ -56,7 +56,7 @@ def averaged(
         left = root - absorbed @ folded
         strengths, modes = linalg.eigh(folded.T @ (design @ left))
         variances = 1 / (_SIZES**-2 + strengths.clip(min=0))
-        kinds.append(_Modes(left @ modes, variances * (residual @ folded @ modes), variances))
+        kinds.append(_Family(left @ modes, variances * (residual @ folded @ modes), variances))
 
     weights = special.softmax([kind.log_weights for kind in kinds])
     shifts = np.vstack([kind.means @ kind.basis.T for kind in kinds])

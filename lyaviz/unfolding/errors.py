@@ -26,9 +26,8 @@ def with_bias(result: Unfolded, plausible: Plausible) -> Unfolded:
     centre = plausible.centre.clip(0, ceiling)
     spread = np.minimum(np.sqrt(plausible.covariance.diagonal()), ceiling / 2)
     free, free_error = plausible.unregularised()
-    # Regularisation does no worse than a fit without it, unless the two plainly disagree.
-    apart = np.abs(result.history - free)
-    widest = np.where(apart < 1.5 * free_error, free_error, np.inf)
+    # Regularisation does no worse than a fit without it, but the error must reach past that fit.
+    widest = np.maximum(free_error, np.abs(result.history - free) + 0.35 * free_error)
     errors = np.maximum(
         np.minimum(_reach(result.history - centre, spread), widest), result.history_errors
     )

@@ -29,7 +29,7 @@ def test_real_forests_reconstruct_with_no_settings(real_data, pattern, z, forest
             1, abs=0.2
         )
         residual = (reconstruct(spectra).flux - spectra.flux)[good]
-        assert abs(np.median(residual)) < 0.05
+        assert abs(np.median(residual)) < 0.03 + 3 * 1.25 * residual.std() / len(residual) ** 0.5
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import pytest
 import lyaviz
 from lyaviz import networks
 from lyaviz.cli import main
-from lyaviz.networks import scope, storage
+from lyaviz.networks import scope
+from lyaviz.networks.settings import Settings
 from tests import spectrum_files as files
 
 BRIEF = {"steps": 2, "batch": 4, "progress": False}
@@ -50,14 +51,13 @@ def test_idealised_weights_name_the_gas_that_they_know():
     assert lyaviz.reconstruct(own).note == "trained at z = 3 with 90 km/s pixels"
 
 
-def test_version_1_files_get_their_ranges_on_load(tmp_path, monkeypatch):
+def test_version_1_files_get_their_ranges_on_load():
     old = networks.scope_of(Path(__file__).parents[1] / "saved" / "posterior-v1.safetensors")
     assert (old.ranges["snr"], old.targets) == ((1, 50), ("tau", "flux"))
-    assert networks.shipped_scope("posterior", "survey").ranges["z"] == (2, 4.6)
 
-    monkeypatch.setattr(storage, "FORMAT_VERSION", 1)
-    result = lyaviz.reconstruct(flat(3), weights=trained_at(4.5, tmp_path / "old"))
-    assert "does not record" in result.note
+    mock = Settings(method="posterior", scenario="survey")
+    assert scope.of_version_1(mock).ranges["z"] == (2, 4.6)
+    assert "does not record" in scope.of_version_1(replace(mock, data="own gas")).doubt
 
 
 @pytest.mark.parametrize("method", ["cnn", "posterior"])

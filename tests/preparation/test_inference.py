@@ -76,7 +76,7 @@ def test_a_damped_absorber_is_measured_masked_and_blank(log_column):
 
 def test_large_overdensities_and_dark_forests_are_not_taken_for_absorbers():
     erased = []
-    for seed, z in enumerate(REDSHIFTS):
+    for seed, z in enumerate(np.tile(REDSHIFTS, 5)):  # Enough to measure the share to 3 points.
         quasar = simulate_quasar(z, 8, seed, None, trough=True)
         spectra = io.prepare(quasar.raw).spectra
         pixel = np.abs(

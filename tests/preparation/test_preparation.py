@@ -53,7 +53,7 @@ def test_the_window_is_clipped_to_the_range_of_posterior(z):
         ((W, F, np.where(W < 5000, np.inf, E)), 3, "forest is masked"),
         ((W, -F, E), 3, "would be negative or zero"),
         ((W, 0 * F, E), 3, "would be negative or zero"),
-        ((W, F * (4700 - W) / 500, E), 3, "its flux is negative"),
+        ((W, np.where(abs(W - 4700) < 80, -F, F), E), 3, "its flux is negative"),
         ((W, F, E, C / 1000), 3, "continuum lies far below"),
         (
             (W, F + 40 * E * np.random.default_rng(0).normal(size=len(W)), E * 40),

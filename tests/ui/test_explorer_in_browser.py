@@ -280,9 +280,12 @@ def test_draws_play_and_a_dragged_range_tells_its_column_density(visit):
     column = np.log10(
         result.sample(500)[:, 0, (x >= start) & (x <= end)].sum(axis=1) * 90 / 1.343e-12
     )
-    said = page.get_by_text("In view: log N(H I)").inner_text()
-    shown = [float(number) for number in re.findall(r"\d+\.\d+", said)[:3]]
-    assert shown == pytest.approx(np.quantile(column, (0.5, 0.16, 0.84)), abs=0.03)
+
+    def shown():
+        said = page.get_by_text("In view: log N(H I)").inner_text()
+        return [float(number) for number in re.findall(r"\d+\.\d+", said)[:3]]
+
+    until(page, lambda: shown() == pytest.approx(np.quantile(column, (0.5, 0.16, 0.84)), abs=0.03))
     page.locator(".bk-Checkbox", has_text="Network with bands").locator("input").uncheck()
     page.get_by_text("In view: log N(H I)").wait_for(state="hidden")
     until(page, page.get_by_role("button", name="Play").is_disabled)

@@ -47,7 +47,7 @@ def test_errors_can_include_the_noise_of_the_response(method, blur, spectrum):
         results.append(method(estimated, rng.poisson(counts), 8, simulated=300))
     scatter = np.std([result.estimate for result in results], axis=0)
     assert np.mean([result.scatter for result in results], 0) == pytest.approx(scatter, rel=0.25)
-    assert np.median(method(response, counts, 8).errors / scatter) < 0.6
+    assert np.median(method(response, counts, 8).scatter / scatter) < 0.6
 
 
 @both
