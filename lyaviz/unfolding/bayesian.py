@@ -78,7 +78,7 @@ def iterate(
         history.append(estimate)
         errors.append(scatter.errors())
         converged = settled(previous * acceptance, estimate * acceptance, tolerance)
-        converged = converged and (plausible is None or plausible.is_fitted_by(estimate))
+        converged = converged and (plausible is None or plausible.is_fitted_by(history))
         if converged and iterations is None:
             break
     return Unfolded("ibu", np.array(history), np.array(errors), scatter.covariance(), converged)

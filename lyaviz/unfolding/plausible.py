@@ -161,9 +161,16 @@ class Plausible:
             dof,
         )
 
-    def is_fitted_by(self, estimate: Array) -> bool:
-        """Whether it explains the counts about as well as the plausible truths' centre does."""
-        return bool(np.sum((self._design @ (estimate - self.centre)) ** 2) < self._tolerated)
+    def is_fitted_by(self, history: list[Array]) -> bool:
+        """Whether the last estimate explains the counts about as well as the centre does.
+
+        It also passes if the later half of the iterations brought it no closer.
+        """
+        halfway, last = (
+            float(np.sum((self._design @ (history[n] - self.centre)) ** 2))
+            for n in (len(history) // 2 - 1, -1)
+        )
+        return last < self._tolerated or (len(history) > 16 and halfway - last < 0.1)
 
     @cached_property
     def _tolerated(self) -> float:

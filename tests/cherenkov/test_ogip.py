@@ -73,7 +73,7 @@ def test_facts_crab(real_data):
     for method in METHODS:
         result = problem.unfold(method)
         signal = result.estimate > 2 * result.errors
-        assert signal.sum() == 3
+        assert result.converged and signal.sum() == 3
         assert np.abs((result.estimate - expected) / result.errors)[signal].max() < 2
 
 

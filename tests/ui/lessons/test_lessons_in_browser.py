@@ -48,16 +48,30 @@ def test_training_is_watched_and_stopped_while_another_visitor_carries_on(visit)
     assert layer(page, "validation", "x")[-1] < 600
 
 
+# A quick computation can be over between two looks at the page.
+WATCH_FADES = """() => {
+  window.faded = false
+  const set = Element.prototype.setAttribute
+  Element.prototype.setAttribute = function (name, value) {
+    window.faded ||= name == "aria-busy" && value === true
+    set.call(this, name, value)
+  }
+}"""
+
+
 def test_old_results_are_marked_while_new_ones_are_computed_and_the_url_is_current(visit):
     for where, label, linked in (
         ("lessons?lesson=7", "True τ", "power=1.3"),
         ("unfolding?use=forest", "True τ", "tau_power=1.25"),
     ):
         page = visit(where, plots=2)
+        if "lesson" in where:  # Its sightline is drawn before there are any results to mark.
+            page.locator("dd").first.wait_for()
         busy = page.locator("[aria-busy=true]")
         until(page, lambda busy=busy: not busy.count())
+        page.evaluate(WATCH_FADES)
         handle(page, label).press("ArrowRight")
-        until(page, lambda page=page, busy=busy, linked=linked: busy.count() and linked in page.url)
+        until(page, lambda page=page, linked=linked: linked in page.url and page.evaluate("faded"))
         until(page, lambda busy=busy: not busy.count())
 
 
