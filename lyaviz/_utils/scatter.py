@@ -57,7 +57,8 @@ def is_placeholder(flux: Array, noise: Array) -> bool:
     both = np.isfinite(flux) & np.isfinite(noise) & (flux != 0)
     if not both.any():
         return False
-    ratio = np.abs(noise[both] / flux[both].astype(float))
+    with np.errstate(over="ignore"):
+        ratio = np.abs(noise[both] / flux[both])
     low, high = np.quantile(ratio, [0.05, 0.95])
     return bool(0 < high < 1.001 * low and (flux[both] < 0).any())
 
