@@ -83,7 +83,7 @@ class Visitor:
         for model in _models(message.content):
             of = model.get("attributes", {})
             if model["name"] == "GlyphRenderer" and of["glyph"].get("name") == "Line":
-                self._lines[of["data_source"]["id"]] = of["name"]
+                self._lines[of["data_source"]["id"]] = of.get("name")
             elif model["name"].endswith(("Slider", "Button")):
                 self._controls[of.get("title") or of.get("label")] = model["id"]
         return message
