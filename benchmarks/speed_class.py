@@ -8,6 +8,7 @@ from sending the move to receiving the new curve, and so leaves out the browser'
 import asyncio
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import psutil
@@ -18,7 +19,7 @@ from lyaviz.ui import State
 from lyaviz.ui.explorer.controls import SNR_RUNGS
 from tests import browser
 
-VISITORS, MOVES, PERIOD = 30, 8, 2.0
+VISITORS, MOVES, PERIOD, ARRIVING = 30, 8, 2.0, 10.0
 _PLACES = range(SNR_RUNGS.index(1), SNR_RUNGS.index(50) + 1)
 
 
@@ -35,6 +36,11 @@ def _plan(row: int, seed: int) -> tuple[float, list[int], list[np.ndarray]]:
 
 def _same(one: np.ndarray, other: np.ndarray) -> bool:
     return np.allclose(one, other, rtol=1e-4)
+
+
+def _worst(delays) -> float:
+    """The delay that 95% keep within."""
+    return float(np.quantile(delays, 0.95, method="higher"))
 
 
 async def _take_part(visitor: Visitor, plan, ready: asyncio.Barrier) -> tuple[list[float], int]:
@@ -67,12 +73,52 @@ async def _session(visitors: list[Visitor], seed: int) -> tuple[float, str]:
         *await asyncio.gather(*map(_take_part, visitors, plans, [ready] * len(plans))), strict=True
     )
     tally = f"95% of {np.size(delays)} updates ({sum(wrong)} wrong, {np.isinf(delays).sum()} lost)"
-    return float(np.quantile(delays, 0.95, method="higher")), tally
+    return _worst(delays), tally
+
+
+async def _lecturer(server) -> Visitor:
+    """The first visitor, for whom the server loads its networks."""
+    lecturer = await Visitor().open(server.url, "explorer")
+    await asyncio.sleep(4)
+    return lecturer
+
+
+async def _arrive(server, row: int, when: float, plan, opened: list[float]) -> list[float]:
+    """Open the page at `when`, and move the slider until everyone is in. Gives the delays."""
+    await asyncio.sleep(when - time.perf_counter())
+    visitor = await Visitor().open(server.url, "explorer", f"sightline={row}&seed=2")
+    opened.append(time.perf_counter() - when)
+    (offset, places, curves), delays = plan, []
+    await asyncio.sleep(offset)
+    for place, curve in zip(places, curves, strict=True):
+        if len(opened) == VISITORS:
+            break
+        start = time.perf_counter()
+        visitor.move("S/N", place)
+        await visitor.sent("posterior", partial(_same, curve))
+        delays.append(visitor.arrivals[-1][0] - start)
+        await asyncio.sleep(PERIOD - delays[-1])
+    visitor.close()
+    return delays
+
+
+async def _arrivals(server) -> list[Timing]:
+    """Only the moves that are made while others are still arriving count."""
+    await _lecturer(server)
+    plans, opened = [_plan(row, 2) for row in range(VISITORS)], []
+    times = time.perf_counter() + np.random.default_rng(0).uniform(0, ARRIVING, VISITORS)
+    each = (_arrive(server, row, times[row], plans[row], opened) for row in range(VISITORS))
+    delays = np.concatenate(await asyncio.gather(*each))
+    case = f"{VISITORS} arriving within {ARRIVING:g} s: "
+    return [
+        Timing("class", "command", f"{case}95% of {len(delays)} updates", _worst(delays)),
+        Timing("class", "command", f"{case}95% of pages opened", _worst(opened)),
+    ]
 
 
 async def _class(server) -> list[Timing]:
     process = psutil.Process(server.pid)
-    lecturer = await Visitor().open(server.url, "explorer")
+    lecturer = await _lecturer(server)
     alone, _ = await _session([lecturer], 0)
     before, start = process.memory_info().rss, time.perf_counter()
     visitors = [
@@ -96,6 +142,7 @@ async def _class(server) -> list[Timing]:
 
 
 def speed() -> Iterator[Timing]:
-    with browser.serving("lyaviz", "explore", "--no-browser") as server:
-        yield from asyncio.run(_class(server))
-        assert "Traceback" not in server.log(), server.log()
+    for part in _arrivals, _class:
+        with browser.panel_serve(browser.APPS / "explorer.py") as server:
+            yield from asyncio.run(part(server))
+            assert "Traceback" not in server.log(), server.log()

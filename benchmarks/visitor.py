@@ -48,6 +48,9 @@ class Visitor:
             pass
         self._event("document_ready")
         self._listening = asyncio.create_task(self._listen())
+        async with asyncio.timeout(30):
+            while "S/N" not in self._controls:  # The page comes in pieces, and that in the last.
+                await asyncio.sleep(0.005)
         return self
 
     def close(self) -> None:
@@ -63,7 +66,7 @@ class Visitor:
 
     async def sent(self, line: str, fits: Callable[[np.ndarray], bool] = lambda _: True) -> None:
         """Wait until `line` has been sent values that fit."""
-        async with asyncio.timeout(120):
+        async with asyncio.timeout(30):
             while not any(name == line and fits(y) for _, name, y in self.arrivals):
                 await asyncio.sleep(0.02)
 

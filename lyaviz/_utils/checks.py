@@ -86,9 +86,16 @@ def batch(name: str, value: Any, dtype: DTypeLike = np.float32) -> Array:
     return np.atleast_2d(result)
 
 
+def is_frozen_batch(value: Any) -> bool:
+    """Whether it is a clean batch that nothing can write to, and so needs no private copy."""
+    if type(value) is not np.ndarray or value.flags.writeable or not value.flags.owndata:
+        return False
+    return value.ndim == 2 and value.size > 0 and value.dtype == np.float32
+
+
 def spread(name: str, value: Any, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
     """A read-only view of `shape` from one value, one per pixel, or one per sightline."""
-    result = array(name, value, dtype)
+    result = value if dtype is np.float32 and is_frozen_batch(value) else array(name, value, dtype)
     if result.shape == shape[:1] and shape[0] != shape[1]:
         result = result[:, None]
     try:

@@ -99,7 +99,7 @@ def fits_only_as(flux: Array, column: Array, said: str, other: str) -> bool:
     """Whether `column` fits the scatter, in level and in pattern, as `other` and not as `said`."""
     good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
     flux, named, rival = flux[good], as_sigma(column[good], said), as_sigma(column[good], other)
-    if len(flux) < _FEWEST or miss(flux, rival) > min(0.3, miss(flux, named) - 0.1):
+    if (away := miss(flux, rival)) > 0.3 or away > miss(flux, named) - 0.1:
         return False
     return _misfit(flux, rival) < min(_misfit(flux, named**0), _misfit(flux, named)) - 4
 

@@ -29,6 +29,7 @@ class Job(Reader):
     method: str = "posterior"
     sigma: float | None = None
     sigma_kms: float | None = field(default=None, kw_only=True)
+    device: str = field(default="cpu", kw_only=True)
     overwrite: bool = field(default=False, kw_only=True)
     many: bool = field(default=True, kw_only=True)
     """Whether the files are a sample, so that `z_qso` serves only those without a redshift."""
@@ -45,7 +46,7 @@ class Job(Reader):
 
     def reconstruct(self, spectra: Spectra) -> Any:
         settings = self.method, self.sigma, self.weights
-        return methods.reconstruct(spectra, *settings, sigma_kms=self.sigma_kms)
+        return methods.reconstruct(spectra, *settings, sigma_kms=self.sigma_kms, device=self.device)
 
     def check(self) -> None:
         """Refuse now, and once, settings that every file would fail on."""

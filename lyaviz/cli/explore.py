@@ -1,8 +1,6 @@
 """`lyaviz explore`: serve every app."""
 
 import argparse
-import gc
-import os
 
 import lyaviz
 from lyaviz.cli import spectra
@@ -33,17 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    # One thread answers the sliders and another computes the panels: more would only compete.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.disable()  # Collecting would only slow the imports.
-    try:
-        import torch  # noqa: F401
+    from lyaviz.ui import server
 
-        from lyaviz.ui import server
+    server.tune()
+    data = None
+    if args.file:
         from lyaviz.ui.data import opening
-    finally:
-        gc.freeze()
-        gc.enable()
-    data = args.file and opening.dataset(args.file, args.z, args.pixel_kms, **spectra.stated(args))
+
+        data = opening.dataset(args.file, args.z, args.pixel_kms, **spectra.stated(args))
     weights = args.weights and lyaviz.networks.load(args.weights)
     server.serve(data, weights, args.address, args.port, args.allow_origin, not args.no_browser)

@@ -29,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--plot", action="store_true", help="also draw each continuum and τ, as a PNG file")
     add("--method", default="posterior", help="posterior (default), smoothed-log or log")
     add("--weights", type=Path, metavar="FILE", help="your own network, from lyaviz train")
+    add("--device", default="cpu", help="where posterior runs: cpu (default), cuda or auto")
 
     spectra.configure(parser)
     spectra.configure_workers(parser)
@@ -50,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         args.sigma,
         weights=args.weights and args.weights.absolute(),
         sigma_kms=args.sigma_kms,
+        device=args.device,
         overwrite=args.overwrite,
         many=many,
         **spectra.reading(args, any_range=args.method != "posterior"),

@@ -16,6 +16,8 @@ from lyaviz.io.source import Source, Uploads, check_size, size_of
 
 MAX_TEXT_BYTES = 64 * 2**20
 _PREAMBLE = 2000  # rows in which the table must start
+_BLOCK = 1000  # lines that are split at once, if they hold nothing but numbers
+_PLAIN = "0123456789+-.eE \tnaNif"
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,6}[!?,;\t])|[%!\\]|//)")  # but not "#N/A,"
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’\s]*([eEdD][-+−]?\d+)?")
 _MISSING = re.compile(r"(?i)|[-+]?(nan|inf(inity)?)|n/?a|null|none|[-–—?.]+|#[\w/]+[!?]?|masked")
@@ -44,10 +46,9 @@ class Grid:
     heading: list[str]
     """Empty if no row names the columns."""
     units: list[str]
-    rows: list[Row]
-
-    def column(self, index: int) -> list[str]:
-        return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
+    columns: list[list[str]]
+    lines: list[int]
+    """Each row's line number."""
 
     def numbers(self, columns: dict[str, list[str]]) -> dict[str, Array]:
         """Parse columns with one decimal mark. Missing values become NaN, and flags 0 or 1."""
@@ -56,16 +57,16 @@ class Grid:
         except ValueError:
             marks = _decimal_marks("\n".join("\n".join(cells) for cells in columns.values()))
 
-        def parse(name: str, cell: str, row: Row) -> float:
+        def parse(name: str, cell: str, line: int) -> float:
             try:
                 return float(cell.translate(marks))
             except ValueError:
                 if cell.lower() in _FLAGS or _MISSING.fullmatch(cell):
                     return _FLAGS.get(cell.lower(), np.nan)
-                raise Refused(f"line {row[0]}: {cell!r:.40} in {name} is not a number") from None
+                raise Refused(f"line {line}: {cell!r:.40} in {name} is not a number") from None
 
         return {
-            name: np.array([parse(name, *pair) for pair in zip(cells, self.rows, strict=True)])
+            name: np.array([parse(name, *pair) for pair in zip(cells, self.lines, strict=True)])
             for name, cells in columns.items()
         }
 
@@ -122,21 +123,48 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
     start, heading = max(
         fitting, key=lambda row: sum(map(bool, row[1])), default=(first[0] - 1, [])
     )
-    rows = [
-        row
-        for row in _rows(lines, delimiter, slice(start, None))
-        if (line := lines[row[0] - 1])[0].isdigit()
-        or not (row[1] == heading or _COMMENT.match(line))
-    ]
-    begin = next(n for n, row in enumerate(rows) if is_data(row))
-    end = len(rows) - next(n for n, row in enumerate(reversed(rows)) if is_data(row))
+
+    def rows(part: slice) -> Iterator[Row]:
+        """Those that are neither comments nor the heading again."""
+        found = _rows(lines, delimiter, part)
+        return (row for row in found if row[1] != heading and not _COMMENT.match(lines[row[0] - 1]))
+
+    below = next(rows(slice(start, None)))
+    begin = next(filter(is_data, rows(slice(start, None))))[0] - 1
+    end = next(filter(is_data, rows(slice(None, None, -1))))[0]
     width = len(heading or typical)
-    for number, cells in (row for row in rows[begin:end] if len(row[1]) != width):
-        # Between spaces, a missing value would shift the rest; at the end, the file is cut short.
-        short = len(cells) < len(typical) and (delimiter is None or number == len(lines))
-        if any(cells[width:]) or short:
-            raise Refused(f"line {number} has {len(cells)} values for {width} columns")
-    return Grid("\n".join(lines[:start]), heading, rows[0][1] if begin else [], rows[begin:end])
+    units = [] if is_data(below) else below[1]
+    grid = Grid("\n".join(lines[:start]), heading, units, [[] for _ in range(width)], [])
+    for low in range(begin, end, _BLOCK):
+        high = min(low + _BLOCK, end)
+        if block := _plain_columns(lines[low:high], delimiter, width):
+            grid.lines.extend(range(low + 1, high + 1))
+        else:
+            some = list(rows(slice(low, high)))
+            for number, cells in some:
+                # Between spaces, a missing value would shift the rest; at the end, the file is cut.
+                short = len(cells) < len(typical) and (delimiter is None or number == len(lines))
+                if len(cells) != width and (any(cells[width:]) or short):
+                    raise Refused(f"line {number} has {len(cells)} values for {width} columns")
+            grid.lines.extend(number for number, _ in some)
+            block = list(zip(*((cells + [""] * width)[:width] for _, cells in some), strict=True))
+        for column, more in zip(grid.columns, block, strict=False):
+            column.extend(more)
+    return grid
+
+
+def _plain_columns(lines: list[str], delimiter: str | None, width: int) -> list[Any]:
+    """The columns of lines that each hold `width` bare numbers. Any other lines give nothing."""
+    mark = delimiter or " "
+    text = f"{mark}\0{mark}".join(lines)
+    if text.encode().translate(None, f"\0{mark}{_PLAIN}".encode()):
+        return []
+    cells = text.split(delimiter)
+    if delimiter and (" " in text or "\t" in text.replace(delimiter, "")):
+        cells = [cell.strip() for cell in cells]
+    *columns, ends = (cells[index :: width + 1] for index in range(width + 1))
+    even = ends == ["\0"] * (len(lines) - 1) and len(columns[-1]) == len(lines)
+    return columns if even and all(columns[0]) else []
 
 
 def is_numeric(cells: list[str]) -> bool:
@@ -149,12 +177,8 @@ def _words(cells: list[str]) -> int:
 
 
 def _rows(lines: list[str], delimiter: str | None, part: slice) -> Iterator[Row]:
-    plain = re.compile(rf"\d[-+.\deE{re.escape(delimiter or ' ')}]*").fullmatch
     for index in range(len(lines))[part]:
         line = lines[index]
-        if plain(line):  # Nearly every line of a long file.
-            yield index + 1, line.split(delimiter)
-            continue
         if _COMMENT.match(line):
             line = re.sub(r"(?i)^[\s#%!/\\]*(col(umn)?s\s*:)?", "", line)
         cells = _split(line.partition(" # ")[0], delimiter)
@@ -192,7 +216,7 @@ def table(lines: list[str]) -> dict[str, Array]:
     named = [name for name in grid.heading if name]
     if twice := [name for name in named if named.count(name) > 1]:
         raise Refused(f"two columns are named {twice[0]}: keep one")
-    columns = {name: grid.column(grid.heading.index(name)) for name in named}
+    columns = {name: grid.columns[grid.heading.index(name)] for name in named}
     # Whole numbers too long for a float, and those with leading zeros, are names.
     numeric = {
         name: cells

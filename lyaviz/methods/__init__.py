@@ -6,7 +6,7 @@ cannot serve the spectra raises `Refused`.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lyaviz import networks
@@ -68,16 +68,18 @@ def reconstruct(
     weights: Any = None,
     *,
     sigma_kms: float | None = None,
+    device: str = "cpu",
 ) -> Reconstruction:
     """Estimate τ, smoothed over `sigma` pixels, or over `sigma_kms` km/s.
 
     `sigma` defaults to the one that a mock was observed with, or else to the scenario's.
     `weights` is a weights file or a trained network, to use in place of the shipped one.
+    `device` is where a network runs: "cuda", or "auto" for a GPU if torch finds one.
     """
     request = _request(spectra, method, in_pixels(spectra, sigma, sigma_kms), _load(weights), {})
     if weights is not None and request.network is None:
         raise ValueError(f"these weights are not for the method {method}")
-    return METHODS[method].run(request)
+    return METHODS[method].run(replace(request, device=device))
 
 
 def reconstruct_many(

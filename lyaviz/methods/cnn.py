@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lyaviz import networks
-from lyaviz._utils.checks import Array, Refused
+from lyaviz._utils.checks import Array, Refused, frozen
 from lyaviz.methods.ranges import caveat, require_normalised
 from lyaviz.methods.request import Request
 from lyaviz.physics import scenarios
@@ -43,7 +43,8 @@ def predict(request: Request) -> tuple[Any, Array, dict[str, Any]]:
         spectra = request.spectra
         note = caveat(request, network)
         fields = {"note": note, "meta": {"weights": network.source}}
-        request.shared["cnn"] = network, network.predict(spectra.flux), fields
+        tau = frozen(network.on(request.device).predict(spectra.flux))
+        request.shared["cnn"] = network, tau, fields
     return request.shared["cnn"]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lyaviz import networks
-from lyaviz._utils.checks import Array, Refused
+from lyaviz._utils.checks import Array, Refused, frozen
 from lyaviz.methods import ranges
 from lyaviz.methods.request import Request
 from lyaviz.physics import MEAN_FLUX_SOURCE
@@ -26,7 +26,7 @@ def posterior(request: Request) -> Reconstruction:
     spectra = request.spectra
     network = choose_network(request)
     inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
-    outputs = network.predict(inputs)
+    outputs = network.on(request.device).predict(inputs)
     if merge > 1:
         outputs = {
             name: ranges.unmerged(values, spectra.shape[1], merge, spectra.periodic)
@@ -37,15 +37,16 @@ def posterior(request: Request) -> Reconstruction:
     if "z" in network.scope.inputs and network.settings.data == "mock":
         meta["mean_flux"] = MEAN_FLUX_SOURCE
     return request.answer(
-        np.exp(log_tau[MEDIAN]),
+        frozen(np.exp(log_tau[MEDIAN])),
         distribution=networks.coupled(
             Quantiles(log_tau), spectra.scenario, request.sigma, spectra.periodic
         ),
-        flux=np.maximum(flux, 0, out=flux),
+        flux=frozen(np.maximum(flux, 0, out=flux)),
         note=ranges.caveat(request, network),
         meta=meta,
         fields={
-            name: Estimate(np.exp(logs[MEDIAN]), Quantiles(logs)) for name, logs in outputs.items()
+            name: Estimate(frozen(np.exp(logs[MEDIAN])), Quantiles(logs))
+            for name, logs in outputs.items()
         },
     )
 

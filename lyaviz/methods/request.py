@@ -17,6 +17,8 @@ class Request:
     """The user's own network, if it is of the kind that this method uses."""
     shared: dict[str, Any] = field(default_factory=dict)
     """Work that other methods, asked for the same spectra, can reuse."""
+    device: str = "cpu"
+    """Where a network is to run."""
 
     def answer(self, tau: Array, **fields: Any) -> Reconstruction:
         mask, blank = self.spectra.mask, self.spectra.blank

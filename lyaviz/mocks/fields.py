@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import fft
-from scipy.integrate import cumulative_trapezoid
 
 from lyaviz import physics
 from lyaviz._utils import grid
@@ -26,7 +25,9 @@ def linear_power(k: Array) -> Array:
 def line_power(k: Array) -> Array:
     """The power of that field along a line, ∫ P(q) q dq / 2π over q > k."""
     q = np.geomspace(1e-4, 1e3, 2000)
-    below = cumulative_trapezoid(linear_power(q) * q**2, np.log(q), initial=0)
+    density = linear_power(q) * q**2
+    # scipy.integrate has this trapezoid rule, but is slow to import.
+    below = np.cumsum([0, *(np.diff(np.log(q)) * (density[1:] + density[:-1]) / 2)])
     return np.interp(k, q, below[-1] - below) / (2 * np.pi)
 
 

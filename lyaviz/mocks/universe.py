@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter
 
 from lyaviz import physics
@@ -121,6 +120,8 @@ def through(columns: Array, size_mpc_h: float, z: float, t0: float, slope: float
     values = np.empty((4, count, cells), np.float32)
     for rows in grid.chunks(count, cells):
         closed = np.pad(columns[:, rows], ((0, 0), (0, 0), (0, 1)), "wrap")
+        from scipy.interpolate import CubicSpline  # It is slow to import.
+
         spline = CubicSpline(np.linspace(0, 1, closed.shape[-1]), closed, -1, "periodic")
         logs, speed = spline((np.arange(fine) + 0.5) / fine).astype(np.float32)
         heat, tau = gas.absorption(logs, speed, t0, slope, 1, fine_kms)

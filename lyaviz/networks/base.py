@@ -1,13 +1,15 @@
 """What every network shares: its settings, its scope and its file format."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import nn
 
 from lyaviz._utils.checks import Array
+from lyaviz._utils.devices import choose_device
 from lyaviz._utils.files import PathLike
 from lyaviz.networks import storage
 from lyaviz.networks.scope import Scope
@@ -28,6 +30,11 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def on(self, device: str) -> Self:
+        """Itself if it is on that device, and otherwise a copy there: others may be sharing it."""
+        wanted = choose_device(device)
+        return self if wanted == self.device else deepcopy(self).to(wanted)
 
     def tensor(self, values: Array) -> torch.Tensor:
         """A copy of `values` that the network can take."""

@@ -82,9 +82,11 @@ class PaperNetwork(Network):
     def _head(self, modes: Tensor, correlator: Tensor) -> Tensor:
         count, _, pixels = modes.shape
         product = modes[:, :, None] * correlator
+        product[..., 0] += torch.complex(self.hidden.bias, self.hidden.bias)  # the constant mode
         hidden = torch.view_as_real(torch.fft.ifft(product, norm="forward"))
-        hidden = (hidden.view(2 * count, 64, 2 * pixels) + self.hidden.bias[:, None]).relu_()
-        neck = functional.conv1d(hidden, self.neck.weight[..., None], self.neck.bias).relu_()
+        hidden = hidden.view(2 * count, 64, 2 * pixels).relu_()
+        weights = self.neck.weight.expand(2 * count, -1, -1)
+        neck = torch.baddbmm(self.neck.bias[:, None], weights, hidden).relu_()
         # The paper flattens as (channel, unit); here channel = 2 × signal + real or imaginary.
         weight = self.output.weight.view(2, 2, 8).permute(1, 0, 2).reshape(2, 16)
         both = (weight @ neck.view(count, 16, 2 * pixels)).view(count, 2, pixels, 2)
@@ -95,11 +97,11 @@ class PaperNetwork(Network):
         """`forward` on arrays, in pieces that stay in cache."""
         tau = np.empty(flux.shape, np.float32)
         correlator = self._correlator(flux.shape[1])
-        budget = 2**12 if self.device.type == "cpu" else 2**18
+        budget = 2**11 * torch.get_num_threads() if self.device.type == "cpu" else 2**18
         for rows in grid.chunks(len(flux), flux.shape[1], budget=2**18):
             modes = self._pooled_modes(self.tensor(flux[rows]))
-            parts = grid.chunks(len(modes), flux.shape[1], budget)
-            tau[rows] = torch.cat([self._head(modes[p], correlator) for p in parts]).cpu().numpy()
+            for part in grid.chunks(len(modes), flux.shape[1], budget):
+                tau[rows][part] = self._head(modes[part], correlator).cpu().numpy()
         return tau
 
 

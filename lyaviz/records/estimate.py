@@ -21,7 +21,9 @@ class Estimate:
     """True where nothing can be told. Every value there is NaN."""
 
     def __post_init__(self) -> None:
-        median = checks.batch("an estimate", self.median)
+        median = self.median
+        if not checks.is_frozen_batch(median):
+            median = checks.batch("an estimate", median)
         finite = np.isfinite(median) if self.blank is None else np.isfinite(median) | self.blank
         checks.require(finite, "a method gave an estimate that is not finite")
         median = checks.frozen(self.blanked(median))

@@ -112,3 +112,16 @@ def test_a_method_on_a_third_kind_of_network_is_evaluated(monkeypatch):
     for weights, note in ((), "shipped"), (own, ""):
         table = lyaviz.evaluate(lyaviz.simulate(3), snrs=[5], draws=1, weights=weights)
         assert table.note[5, "third"] == note and "cnn" in table.loc[5].index
+
+
+@pytest.mark.parametrize("method", ["cnn", "posterior"])
+def test_a_network_runs_on_the_device_that_is_asked_for(method):
+    spectra = lyaviz.observe(lyaviz.simulate(3), snr=7)
+    here, wherever = (lyaviz.reconstruct(spectra, method, device=name) for name in ("cpu", "auto"))
+    np.testing.assert_allclose(wherever.tau, here.tau, rtol=0.02, atol=0.02)  # A GPU rounds more.
+    with pytest.raises(ValueError, match="cuda:99"):
+        lyaviz.reconstruct(spectra, method, device="cuda:99")
+    # Torch's "meta" device holds no numbers, so only the last copy to the CPU may fail on it.
+    with pytest.raises(NotImplementedError, match="copy out of meta"):
+        lyaviz.reconstruct(spectra, method, device="meta")
+    np.testing.assert_array_equal(lyaviz.reconstruct(spectra, method).tau, here.tau)

@@ -5,6 +5,8 @@ If one fails after an upgrade, its message says what has moved.
 
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import bokeh
@@ -12,7 +14,7 @@ import panel as pn
 import pytest
 from bokeh.document import Document
 from bokeh.models import Column, Div
-from panel.io import notebook, resources
+from panel.io import document, notebook, resources
 from panel.reactive import Syncable
 from pyviz_comms import JupyterComm
 
@@ -35,6 +37,7 @@ PANEL_JS = Path(pn.__file__).parent / "dist" / "panel.min.js"
         (resources, "def get_env("),
         (resources, "def get_dist_path("),
         (resources, "dist_url"),
+        (document.hold, "state._connected"),
     ],
     ids=lambda value: getattr(value, "__name__", value),
 )
@@ -46,6 +49,7 @@ def test_python_still_has(owner, words):
     ("script", "pattern"),
     [
         (BOKEH_JS, r"class InlineStyleSheet(?s:.){,900}_update\(css\)"),
+        (BOKEH_JS, r"class VisualProperties(?s:.){,2500}_get_css_value\(name\)"),
         (BOKEH_JS, r"\*all_views\(\)"),
         (BOKEH_JS, r"find_one\(model\)"),
         (BOKEH_JS, r"request_repaint\(\) \{"),
@@ -55,6 +59,29 @@ def test_python_still_has(owner, words):
 )
 def test_javascript_still_has(script, pattern):
     assert re.search(pattern, script.read_text("utf-8")), f"{script.name} no longer has {pattern}"
+
+
+def test_remembered_defaults_are_those_that_bokeh_works_out():
+    script = """
+from bokeh import models
+from bokeh.document import Document
+from bokeh.themes import Theme
+from lyaviz.ui.kit import hooks
+
+def plain():
+    made = (kind() for kind in (models.Plot, models.LinearAxis, models.Grid, models.Line))
+    values = (model.properties_with_values(include_undefined=True) for model in made)
+    return [{k: v for k, v in each.items() if isinstance(v, str | float | int)} for each in values]
+
+before = plain()
+hooks.remember_defaults()
+assert plain() == plain() == before
+assert models.Plot().renderers is not models.Plot().renderers
+Document(theme=Theme(json={"attrs": {"Plot": {"height": 7}}})).add_root(themed := models.Plot())
+assert (themed.height, models.Plot().height) == (7, 600)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_markup_is_a_plain_div_that_is_updated_in_place():

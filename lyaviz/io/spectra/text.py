@@ -36,7 +36,7 @@ def read(lines: list[str], stated: Stated) -> Columns:
         role = told.get(name.lower()) or names.role(name)
         if role and name.lower() in map(str.lower, cells):
             raise Refused(f"two columns are named {name}: keep one")
-        cells[name] = grid.column(index) if role else []
+        cells[name] = grid.columns[index] if role else []
         # Only the likeliest column for a role must be all numbers.
         likeliest = name.lower() in told or name in offered.get(role or "", ())[:1]
         if role and role not in roles.TEXTUAL and (likeliest or delimited.is_numeric(cells[name])):
@@ -67,13 +67,13 @@ def _keywords(preamble: str) -> dict[str, Any]:
 
 def _unnamed(grid: Grid) -> Columns:
     """Columns with no known names are col1, col2 and so on, and their content tells their roles."""
-    line, first = grid.rows[0]
-    if len(grid.rows) <= _MOST_UNNAMED and len(first) >= roles.FEWEST_PIXELS:  # A line each.
-        turned = zip(*(cells for _, cells in grid.rows), strict=False)
-        grid = replace(grid, rows=[(line, list(cells)) for cells in turned])
-    elif [cell for cell in first if cell][:2] == ["0", "1"]:  # How pandas heads unnamed columns.
-        grid = replace(grid, rows=grid.rows[1:] or grid.rows)
-    count = min(len(grid.rows[0][1]), _MOST_UNNAMED)
-    cells = {f"col{n + 1}": grid.column(n) for n in range(count)}
+    columns, first = grid.columns, [column[0] for column in grid.columns]
+    if len(grid.lines) <= _MOST_UNNAMED and len(first) >= roles.FEWEST_PIXELS:  # A line each.
+        grid = replace(grid, lines=grid.lines[:1] * len(first))
+        columns = [list(cells) for cells in zip(*columns, strict=True)]
+    elif [cell for cell in first if cell][:2] == ["0", "1"] and len(grid.lines) > 1:
+        # That is how pandas heads unnamed columns.
+        grid, columns = replace(grid, lines=grid.lines[1:]), [cells[1:] for cells in columns]
+    cells = {f"col{n}": column for n, column in enumerate(columns[:_MOST_UNNAMED], 1)}
     numeric = {name: c for name, c in cells.items() if any(c) and delimited.is_numeric(c)}
     return Columns(grid.numbers(numeric), {}, _keywords(grid.preamble))

@@ -158,8 +158,8 @@ class MethodControls(View):
             self.boxes = {name: self.boxes.get(name) or self._box(name) for name in METHODS}
             self._list.objects = list(self.boxes.values())
         # Methods that are off are tried on new data only, and not at every step of a slider.
-        judged = setup.dataset, setup.row, setup.scenario, setup.networks, len(METHODS)
-        asked = list(METHODS) if judged != self._judged else {*state.chosen, *self._refusals}
+        judged = setup.dataset, setup.row, setup.scenario, setup.networks, state.runnable
+        asked = state.runnable if judged != self._judged else {*state.chosen, *self._refusals}
         found = attempt(lambda: state.shown.refusals(asked))
         self._judged, self._refusals = (
             (None, {}) if isinstance(found, Exception) else (judged, found)

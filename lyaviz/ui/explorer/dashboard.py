@@ -8,6 +8,7 @@ import panel as pn
 
 from lyaviz._utils import checks
 from lyaviz._utils.files import PathLike, atomic
+from lyaviz.ui.data import warming
 from lyaviz.ui.explorer import links, saving
 from lyaviz.ui.explorer.controls import Controls, DataControls
 from lyaviz.ui.explorer.panels import SightlinePanel, TopicPanel
@@ -16,15 +17,16 @@ from lyaviz.ui.explorer.snapshot import Snapshot
 from lyaviz.ui.explorer.state import State
 from lyaviz.ui.explorer.topics import TOPICS
 from lyaviz.ui.kit import address
-from lyaviz.ui.kit.background import attempt
+from lyaviz.ui.kit.background import Latest, attempt
 from lyaviz.ui.kit.hooks import Markup
-from lyaviz.ui.kit.layout import card, column, flow, note, stretched
-from lyaviz.ui.kit.page import page
+from lyaviz.ui.kit.layout import card, column, flow, note, served, stretched
+from lyaviz.ui.kit.turns import in_turn
 from lyaviz.ui.kit.widgets import control, helped, slider
 
 TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
 _INTRO = "Gas dims a quasar, and each method estimates its optical depth τ."
 _LESSON = ' <a href="?app=lessons&lesson=1">Lesson&nbsp;1 →</a>'
+_LOADING = "<b>Loading the neural networks…</b> Their curves follow in a moment."
 _TABS = ".bk-btn-group { flex-wrap: wrap; height: auto; } .bk-btn { height: auto; }"
 _MAKERS = {"html": saving.handout, "csv": saving.numbers} | dict.fromkeys(
     saving.FIGURES, saving.sightline
@@ -42,13 +44,19 @@ class Explorer(State, pn.viewable.Viewer):
     def __panel__(self) -> pn.Row:
         return self._layout
 
-    def as_page(self) -> pn.Template:
+    def as_page(self) -> pn.Column:
         """The whole page, which takes a drop anywhere and keeps its URL current."""
         view = self._layout
         self.data_controls.files.view.whole_page = True
-        self._intro.object = _INTRO + _LESSON
+        self._intro.object = _LOADING if self.loading else _INTRO + _LESSON
+        if self.loading:
+            self._loader = Latest(self._loaded)
+            pn.state.onload(lambda: self._loader.request(warming.warm_up))
         carrier = address.writer(self, ["changed", *links.ZOOMS], lambda: links.query_of(self))
-        return page("explorer", column(view, carrier), TAGLINE)
+        return column(view, carrier)
+
+    def _loaded(self, _: Any) -> None:
+        self._intro.object, self.loading = _INTRO + _LESSON, False
 
     @cached_property
     def _layout(self) -> pn.Row:
@@ -71,15 +79,15 @@ class Explorer(State, pn.viewable.Viewer):
             saving.downloader(self, unsaved),
             gap=0,
         )
-        main = column(
-            card(toolbar, unsaved, self.sightline_panel.figure, basis=None),
-            card(self._tabs, self._pixel, TopicPanel(self), basis=None),
-            styles={"flex": "1000 1 560px", "min-width": "0", "gap": "8px"},
-        )
+        upper = card(toolbar, unsaved, self.sightline_panel.figure, basis=None)
+        lower = card(self._tabs, self._pixel, TopicPanel(self), basis=None)
+        main = column(styles={"flex": "1000 1 560px", "min-width": "0", "gap": "8px"})
         controls = self.settings_controls.__panel__()
         controls.append(Retrain(self))
-        side = flow(self.data_controls, controls, gap=8)
+        side = flow(gap=8)
         side.styles |= {"flex": "1 1 284px", "align-content": "start"}
+        in_turn(lambda: main.extend([upper, lower]))
+        in_turn(lambda: side.extend([self.data_controls, controls]))
         self.param.watch(self._refresh, "changed", precedence=2)
         self._refresh()
         self._tabs.param.watch(self._choose_panel, "value")
@@ -121,8 +129,8 @@ class Explorer(State, pn.viewable.Viewer):
             scratch.write_bytes(_MAKERS[kind](Snapshot.of(self), kind))
 
 
-def app(data: Any = None, **settings: Any) -> pn.Template:
-    """One visitor's page, with the settings in its URL."""
-    explorer = Explorer(data, **settings)
+def view(data: Any = None, **settings: Any) -> pn.Column:
+    """One visitor's page, with the settings in its URL. It does not wait for torch."""
+    explorer = Explorer(data, loading=served() and not warming.done.is_set(), **settings)
     links.restore(explorer, address.requested())
     return explorer.as_page()

@@ -121,6 +121,8 @@ class TopicPanel(View):
         return self.fading
 
     def _ask(self, *_: Any) -> None:
+        if self.state.loading:
+            return
         topic, question = self.topic or self.state.panel, question_of(self.state)
         question = replace(question, draw=None, quantity="tau")
         if topic not in ("influence", "web"):

@@ -35,6 +35,7 @@ class State(Choices):
     items = param.Parameter((), doc="The workspace: an `Item` for everything loaded.")
     file = param.String(doc='The key of the item that the source "file" shows.')
     message = param.String(doc="Why the last link could not be used.")
+    loading = param.Boolean(doc="Whether the methods that need a network must wait for it.")
     changed = param.Event(
         doc="Fires once the settings agree with each other: watch this to redraw."
     )
@@ -56,7 +57,7 @@ class State(Choices):
         self._rows: dict[str, int] = {}
         self._settling = False
         self.param.sightline.bounds = 0, MOCK.count(scenarios.get(self.scenario)) - 1
-        self.param.watch(self._settle, [*SETTINGS, "items", "file"], precedence=0)
+        self.param.watch(self._settle, [*SETTINGS, "items", "file", "loading"], precedence=0)
         if data is not None:
             self.load(data)
         for name in sorted(settings, key=list(self.param).index):
@@ -205,8 +206,12 @@ class State(Choices):
 
     @property
     def chosen(self) -> tuple[str, ...]:
-        """The methods that are on, in the registry's order."""
-        return tuple(name for name in METHODS if name in self.methods)
+        """The methods that are on and can run, in the registry's order."""
+        return tuple(name for name in self.runnable if name in self.methods)
+
+    @property
+    def runnable(self) -> list[str]:
+        return [name for name, method in METHODS.items() if not (self.loading and method.network)]
 
     @property
     def workbench(self) -> Workbench:

@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 import numpy as np
 import panel as pn
 import param
 
+from lyaviz.ui.kit.hooks import Scripted
+
 # Replacing the entry keeps a drag out of the back button's history, as Panel's own sync does not.
-# Browsers allow only a few replacements a second, so those in between wait for the last.
+# It takes the browser a third of a frame, and so waits until the plots have been painted.
 _WRITE = """
 const write = () => {
   const query = new URLSearchParams(cb_obj.value), old = new URLSearchParams(location.search)
   const kept = ["app", "theme"].filter((name) => old.has(name)).map((name) => [name, old.get(name)])
   const text = `?${new URLSearchParams([...kept, ...query])}`
   history.replaceState(null, "", text.replaceAll("%2C", ",").replaceAll("%3A", ":"))
-  cb_obj.written = Date.now()
 }
 clearTimeout(cb_obj.pending)
-const wait = (cb_obj.written ?? 0) + 120 - Date.now()
-wait > 0 ? cb_obj.pending = setTimeout(write, wait) : write()
+cb_obj.pending = setTimeout(write, 60)
 """
 
 
@@ -78,9 +78,12 @@ def requested() -> dict[str, str]:
     }
 
 
+class _Writer(Scripted, pn.widgets.TextInput):
+    scripts: ClassVar[dict[str, str]] = {"value": _WRITE}
+
+
 def writer(state: Any, names: Sequence[str], query: Callable[[], Mapping[str, str]]) -> Any:
     """A hidden widget that writes `query()` to the URL when any of `names` is set."""
-    carrier = pn.widgets.TextInput(visible=False)
-    carrier.jscallback(value=_WRITE)
+    carrier = _Writer(visible=False)
     state.param.watch(lambda *_: setattr(carrier, "value", urlencode(query())), names, precedence=3)
     return carrier

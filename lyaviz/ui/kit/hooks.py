@@ -5,9 +5,12 @@ new release has moved.
 """
 
 import time
+from functools import cache
 from typing import Any, ClassVar
 
 import panel as pn
+from bokeh.core.has_props import HasProps
+from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.models import CustomJS, Div
 from panel.io.resources import get_dist_path, get_env
 from panel.pane.base import ModelPane, Pane
@@ -22,7 +25,20 @@ inline._update = function (css) {
   if (css !== this.el.textContent) write.call(this, css)
 }
 
+// It also asks the browser for a CSS variable each time that it uses a colour or a font, and each
+// question restyles the page. They change only with the theme and the window's size.
+const visuals = Bokeh.require("core/visuals/visual").VisualProperties.prototype
+const ask = visuals._get_css_value
+let answers = new WeakMap()
+visuals._get_css_value = function (name) {
+  if (!this.obj.el.isConnected) return ask.call(this, name)
+  if (!answers.has(this)) answers.set(this, {})
+  return answers.get(this)[name] ??= ask.call(this, name)
+}
+addEventListener("resize", repaintPlots)
+
 function repaintPlots() {
+  answers = new WeakMap()
   for (const view of Bokeh.index.all_views()) view.request_repaint?.()
 }
 """
@@ -71,6 +87,21 @@ class Prompt:
         if "value" in events:
             now = time.monotonic()
             self._busy_until = now + max(_FRAME_MS / 1000 - (now - start), (now - start) / 2)
+
+
+class Scripted:
+    """Runs JavaScript when a property changes. `scripts` holds the code, by the property's name.
+
+    After one use of `jscallback`, Panel searches the whole page for more at every change of layout.
+    """
+
+    scripts: ClassVar[dict[str, str]]
+
+    def _get_model(self, *args: Any, **options: Any) -> Any:
+        model = super()._get_model(*args, **options)  # type: ignore[misc]
+        for name, code in self.scripts.items():
+            model.js_on_change(name, CustomJS(code=code))
+        return model
 
 
 class Markup(ModelPane):
@@ -174,6 +205,28 @@ def keep_in_order(comm: Any) -> None:
     comm._comm, comm.init = outbox, connect_and_flush
 
 
+@cache
+def remember_defaults() -> None:
+    """Make Bokeh work out each plain default once. Doing so at every reading of a property takes
+    half the time of opening a page. A model with a theme still goes the long way."""
+    work_out, known = PropertyDescriptor._get_default, dict[Any, Any]()
+
+    def default(descriptor: Any, model: Any) -> Any:
+        if model.themed_values():
+            return work_out(descriptor, model)
+        if (key := (type(model), descriptor.name)) in known:
+            return known[key]
+        value = work_out(descriptor, model)
+        plain = isinstance(value, str | int | float | None)
+        if plain and not descriptor.has_unstable_default(model):
+            known[key] = value
+        return value
+
+    HasProps.themed_values = lambda model: vars(model).get("__themed_values__")
+    HasProps._overridden_defaults = classmethod(cache(HasProps._overridden_defaults.__func__))
+    PropertyDescriptor._get_default = default
+
+
 def page_template(source: str, variables: dict[str, Any]) -> Any:
     """A Jinja template that can extend Panel's own page."""
     return get_env().from_string(source, variables)
@@ -184,3 +237,10 @@ def stay_offline() -> None:
     opens skips that step, and would fetch its style sheets from the internet."""
     if (doc := pn.state.curdoc) and doc.session_context:
         doc.template_variables.setdefault("dist_url", get_dist_path())
+
+
+def keep_early_changes() -> None:
+    """Panel drops the changes that are made before a page reports that it is drawn, although the
+    browser may have fetched the document already."""
+    if (doc := pn.state.curdoc) and doc.session_context:
+        pn.state._connected[doc] = True

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from html import escape
 from importlib.resources import files
-from typing import Any
+from typing import Any, ClassVar
 
 import panel as pn
 
-from lyaviz.ui.kit.hooks import FADE, Markup
+from lyaviz.ui.kit.hooks import FADE, Markup, Scripted
 
 CARD = {
     "background": "var(--lv-card, transparent)",
@@ -96,13 +96,16 @@ class Tiles(pn.viewable.Viewer):
         return self._frame
 
 
+class _FadingColumn(Scripted, pn.Column):
+    scripts: ClassVar[dict[str, str]] = {"tags": FADE}
+
+
 class Fading(pn.viewable.Viewer):
     """A column that is dimmed, and marked as busy, while what it shows is being recomputed."""
 
     def __init__(self, *objects: Any, **options: Any) -> None:
         super().__init__()
-        self._column = column(*objects, **options)
-        self._column.jscallback(tags=FADE)
+        self._column = _FadingColumn(*objects, sizing_mode="stretch_width", **options)
 
     @property
     def stale(self) -> bool:

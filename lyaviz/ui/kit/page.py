@@ -4,13 +4,16 @@ server is lost. It needs no network.
 Templates do not render in notebooks, so only `lyaviz.ui.server` uses this.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import panel as pn
 
 from lyaviz.ui.kit import hooks
-from lyaviz.ui.kit.layout import static
+from lyaviz.ui.kit.background import attempt, reason
+from lyaviz.ui.kit.layout import column, note, static
+from lyaviz.ui.kit.turns import in_turn
 
 APPS = {
     "explorer": "Explorer",
@@ -32,14 +35,30 @@ def template() -> Any:
     return hooks.page_template(static("page.html"), parts)
 
 
-def page(app: str, view: Any, tagline: str = "") -> pn.Template:
-    """`view` as the whole page of one of `APPS`.
+class _Page(pn.Template):
+    def __repr__(self) -> str:
+        """Panel asks for this as it builds a page, and its own describes every widget."""
+        return "lyaviz's page"
+
+
+def page(app: str, view: Callable[[], Any], tagline: str = "") -> pn.Template:
+    """The page of one of `APPS`. It is sent empty, and `view` fills it as the browser starts up.
 
     The theme is the visitor's system's until they switch it, or the URL says `theme=dark`.
     Style anything of your own with the --lv-* variables of static/page.css.
     """
     hooks.stay_offline()
-    shell = pn.Template(template(), items={"view": view})
+    pn.extension()  # This leaves out the scripts of widgets that no page uses.
+    holder = column()
+
+    def fill() -> None:
+        hooks.keep_early_changes()
+        if isinstance(made := attempt(view), Exception):
+            made = note(f"This page could not be opened: {reason(made)}.", "error")
+        holder.append(made)
+
+    in_turn(fill)
+    shell = _Page(template(), items={"view": holder})
     for name, value in {"apps": APPS, "current": app, "tagline": tagline}.items():
         shell.add_variable(name, value)
     return shell

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import panel as pn
@@ -13,7 +13,7 @@ import param
 from bokeh.models import CustomJSTickFormatter
 
 from lyaviz._utils.checks import Refused
-from lyaviz.ui.kit.hooks import Prompt
+from lyaviz.ui.kit.hooks import Prompt, Scripted
 from lyaviz.ui.kit.layout import static, stretched
 
 _DOWNLOAD = """
@@ -178,10 +178,13 @@ def control(kind: Any, parameter: param.Parameter, **options: Any) -> Any:
     return kind.from_param(parameter, **helped(parameter.doc, **options))
 
 
+class _Downloader(Scripted, pn.widgets.TextInput):
+    scripts: ClassVar[dict[str, str]] = {"value": _DOWNLOAD}
+
+
 def downloads() -> tuple[pn.widgets.TextInput, Callable[[str, bytes], None]]:
     """(a hidden widget for the page, a function that makes the browser save bytes under a name)."""
-    carrier, numbers = pn.widgets.TextInput(visible=False), count()
-    carrier.jscallback(value=_DOWNLOAD)
+    carrier, numbers = _Downloader(visible=False), count()
 
     def send(name: str, content: bytes) -> None:
         carrier.value = json.dumps([name, base64.b64encode(content).decode(), next(numbers)])

@@ -1,5 +1,5 @@
 """Guided lessons of one screen each. A lesson is one file here and one entry in `LESSONS`."""
 
-from lyaviz.ui.lessons.course import LESSONS, Lessons, app
+from lyaviz.ui.lessons.dashboard import LESSONS, Lessons
 
-__all__ = ["LESSONS", "Lessons", "app"]
+__all__ = ["LESSONS", "Lessons"]

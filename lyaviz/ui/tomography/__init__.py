@@ -1,5 +1,5 @@
 """The page and the notebook widget for 3D maps."""
 
-from lyaviz.ui.tomography.dashboard import Tomography, app
+from lyaviz.ui.tomography.dashboard import Tomography
 
-__all__ = ["Tomography", "app"]
+__all__ = ["Tomography"]

@@ -13,7 +13,6 @@ from lyaviz.ui.data import surveys
 from lyaviz.ui.kit import address
 from lyaviz.ui.kit.background import Latest, reason
 from lyaviz.ui.kit.layout import card, column, flow, note
-from lyaviz.ui.kit.page import page
 from lyaviz.ui.kit.widgets import button, control, downloads, ladder_slider, slider
 from lyaviz.ui.tomography.panels import ChosenSpectrum, Slices
 from lyaviz.ui.tomography.sample import Sample
@@ -110,7 +109,7 @@ def _as_fits(survey: surveys.Survey, settings: dict[str, str]) -> tuple[str, byt
         )
 
 
-def app() -> pn.Template:
+def view() -> pn.Column:
     """One visitor's page, with the settings in its URL."""
     dashboard, query = Tomography(), address.requested()
     dashboard.message = address.complaint(address.restore(dashboard, SETTINGS, query))
@@ -122,10 +121,6 @@ def app() -> pn.Template:
             {} if dashboard.spectra is None else {"files": "own"}
         )
 
-    view = dashboard.__panel__()
+    layout = dashboard.__panel__()
     dashboard.sample.view.whole_page = True
-    return page(
-        "tomography",
-        column(view, address.writer(dashboard, [*SETTINGS, "spectra"], written)),
-        TAGLINE,
-    )
+    return column(layout, address.writer(dashboard, [*SETTINGS, "spectra"], written))

@@ -1,6 +1,6 @@
 """The unfolding dashboard, and its panels, which embed alone or share one state."""
 
-from lyaviz.ui.unfolding.dashboard import Unfolding, app
+from lyaviz.ui.unfolding.dashboard import Unfolding
 from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, FitPanel, ResponsePanel
 from lyaviz.ui.unfolding.state import UnfoldingState
 
@@ -11,5 +11,4 @@ __all__ = [
     "ResponsePanel",
     "Unfolding",
     "UnfoldingState",
-    "app",
 ]

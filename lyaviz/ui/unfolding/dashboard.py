@@ -7,7 +7,6 @@ import panel as pn
 
 from lyaviz.ui.kit import address
 from lyaviz.ui.kit.layout import card, flow, note
-from lyaviz.ui.kit.page import page
 from lyaviz.ui.kit.widgets import button, control, slider
 from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, FitPanel, ResponsePanel
 from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
@@ -93,9 +92,9 @@ class Unfolding(UnfoldingState, pn.viewable.Viewer):
             self._status.object = "Unfolding…" if self.busy else resampling
 
 
-def app() -> pn.Template:
+def view() -> pn.Column:
     """One visitor's page, with the settings in its URL."""
     dashboard = Unfolding()
     dashboard.message = address.complaint(address.restore(dashboard, SETTINGS, address.requested()))
     carrier = address.writer(dashboard, SETTINGS, lambda: address.query_of(dashboard, SETTINGS))
-    return page("unfolding", pn.Column(dashboard, carrier, sizing_mode="stretch_width"), TAGLINE)
+    return pn.Column(dashboard, carrier, sizing_mode="stretch_width")

@@ -8,7 +8,6 @@ import param
 
 from lyaviz.ui.kit import address
 from lyaviz.ui.kit.layout import note, stretched
-from lyaviz.ui.kit.page import page
 from lyaviz.ui.lessons.bands import Bands
 from lyaviz.ui.lessons.distributions import Distributions
 from lyaviz.ui.lessons.gas import GasToForest
@@ -87,11 +86,11 @@ def _linked(lesson: Lesson) -> list[str]:
     return [*lesson.settings, "guess", "revealed", "zoom"]
 
 
-def app() -> pn.Template:
+def view() -> pn.Column:
     """One visitor's page, with the lesson and its settings in its URL."""
     lessons, query = Lessons(), address.requested()
     bad = address.restore(lessons, ["lesson"], query)
     bad += address.restore(lessons.current, _linked(lessons.current), query)
     lessons.message = address.complaint(bad)
     carrier = address.writer(lessons, ["changed"], lessons.query)
-    return page("lessons", pn.Column(lessons, carrier, sizing_mode="stretch_width"), TAGLINE)
+    return pn.Column(lessons, carrier, sizing_mode="stretch_width")
