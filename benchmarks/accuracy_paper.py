@@ -1,5 +1,7 @@
 """Deep Forest's Tables 1–3 on the full test split of the 256 × 256 mock, at σ = 6."""
 
+import numpy as np
+
 import lyaviz
 from benchmarks.harness import print_table
 from lyaviz.analysis.scores import GROUPS
@@ -18,7 +20,23 @@ def worst_baseline_error(table):
     return max((rows[f"rmse_{g}"] / rows[f"paper_rmse_{g}"] - 1).abs().max() for g in GROUPS)
 
 
+def best_smoothing(scenario):
+    """The smoothed log at its best width for τ at σ = 6, against `cnn` on the same spectra."""
+    lines = lyaviz.simulate(256 * 256, scenario).split("test")
+    for snr in 10, 5, 2.5:
+        spectra = lyaviz.observe(lines, scenario, snr)
+
+        def rmse(method, sigma, spectra=spectra):
+            tau = lyaviz.reconstruct(spectra, method, sigma).tau
+            return np.sqrt(np.mean((tau - spectra.truth) ** 2, dtype=float))
+
+        best, width = min((rmse("smoothed-log", s), s) for s in np.arange(1, 8.1, 0.5))
+        yield scenario, snr, width, f"{best:.3f}", f"{best / rmse('cnn', 6):.2f}"
+
+
 def accuracy():
+    header = "Scenario", "S/N", "The smoothed log's best width", "Its RMSE", "÷ cnn"
+    print_table(header, [*best_smoothing("paper-tables"), *best_smoothing("paper-text")])
     for scenario in ("paper-tables", "paper-text"):
         table = lyaviz.evaluate(scenario=scenario)
         snrs, methods = (table.index.unique(level) for level in ("snr", "method"))
@@ -27,6 +45,7 @@ def accuracy():
         rivals = low.drop(columns=["posterior", "posterior mean", "curve-fit-oracle"]).min(axis=1)
         for name, ratio in {
             "Total: smoothed-log ÷ cnn": total["smoothed-log"] / total["cnn"],
+            "Total: posterior ÷ cnn": total["posterior"] / total["cnn"],
             "Total: posterior mean ÷ cnn": total["posterior mean"] / total["cnn"],
             "Low: posterior ÷ best other truth-free method": low["posterior"] / rivals,
             "Low: posterior ÷ smoothed-log": low["posterior"] / low["smoothed-log"],

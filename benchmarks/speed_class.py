@@ -120,10 +120,10 @@ async def _class(server) -> list[Timing]:
     process = psutil.Process(server.pid)
     lecturer = await _lecturer(server)
     alone, _ = await _session([lecturer], 0)
-    before, start = process.memory_info().rss, time.perf_counter()
-    visitors = [
-        await Visitor().open(server.url, "explorer", f"sightline={row}") for row in range(VISITORS)
-    ]
+    before, visitors, start = process.memory_info().rss, [], time.perf_counter()
+    for row in range(VISITORS):
+        visitors.append(await Visitor().open(server.url, "explorer", f"sightline={row}"))
+        await visitors[-1].drew("median")  # The scatter comes last.
     rows = [Timing("class", "command", "open one page", (time.perf_counter() - start) / VISITORS)]
 
     async def timed(case: str, seed: int) -> None:

@@ -2,7 +2,6 @@
 
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
@@ -35,7 +34,7 @@ _TIMER = """([first, last]) => {
 }"""
 
 
-def answer_seconds(page, label: str, plots: tuple[int, int | None], presses: int = 7) -> float:
+def answer_seconds(page, label: str, plots: tuple[int, int | None], presses: int = 11) -> float:
     """The median over steps of a slider, each to a value that no cache has seen."""
     times, handle = [], browser.handle(page, label)
     for _ in range(presses):
@@ -53,15 +52,11 @@ def in_browser() -> Iterator[Timing]:
             url = f"{plain.url}/{BASELINE.stem}"
             sightline = answer_seconds(browser.visit(chromium, url, plots=3), "S/N", (0, 3))
             whole, settled = (
-                answer_seconds(browser.visit(chromium, f"{url}?scatter=1", plots=9), "S/N", part, 5)
+                answer_seconds(browser.visit(chromium, f"{url}?scatter=1", plots=9), "S/N", part)
                 for part in ((0, 3), (3, None))
             )
 
-        start = time.perf_counter()
-        with browser.serving("lyaviz", "explore", "--no-browser") as server:
-            page = browser.visit(chromium, server.url, plots=4)
-            yield Timing("explore", "command", "to the first plot", time.perf_counter() - start)
-            page.close()
+        with browser.panel_serve(browser.APPS / "explorer.py") as server:
 
             def timed(query: str, label: str, plots: tuple[int, int | None], count: int) -> float:
                 page = browser.visit(chromium, f"{server.url}/explorer?{query}", plots=count)

@@ -1,6 +1,6 @@
 """Mocks, methods, scores and training, from Python and from the command line.
 
-A baseline that loops over sightlines is timed on a few of them and scaled to the whole batch.
+A baseline that loops over sightlines or pixels is timed on a few of them, and scaled to the batch.
 """
 
 import subprocess
@@ -24,11 +24,11 @@ from lyaviz.networks.training import Trainer
 CASES = (
     (1, 512, 5, 6),
     (1000, 512, 5, 6),
-    (10_000, 512, 5, 6),
     (65_536, 512, 5, 6),
     (1000, 300, 1, 1),
     (50, 20_000, 1, 12),
 )
+CHUNKS = (125, 250, 500, 1000)
 
 
 def scipy_loop(flux, sigma=0):
@@ -40,12 +40,26 @@ def scipy_loop(flux, sigma=0):
         spline(np.arange(pixels))
 
 
+def clipped_log(flux, sigma=0):
+    """The simplest inversion, which gives a fixed τ where the flux is not positive."""
+    smooth = gaussian_filter1d(flux, sigma, mode="wrap") if sigma else flux
+    return -np.log(np.maximum(smooth, 0.01))
+
+
 @torch.inference_mode()
-def rolled(flux):
+def rolled_seconds(flux) -> float:
+    """The paper's form, a roll for each pixel, in chunks of whichever size suits it best."""
     network = networks.shipped("cnn", "paper-tables", 5.0)
-    pixels = flux.shape[1]
-    for row in torch.tensor(flux):
-        network.layers(row[torch.arange(-256, pixels + 255) % pixels].unfold(0, 512, 1))
+    windows = torch.tensor(np.resize(flux, (max(CHUNKS), 512)))
+
+    def per_pixel(chunk: int) -> float:
+        def rolls() -> None:
+            for shift in range(20):
+                network.layers(windows[:chunk].roll(shift, 1))
+
+        return best_of(rolls) / (20 * chunk)
+
+    return flux.size * min(map(per_pixel, CHUNKS))
 
 
 def methods() -> Iterator[Timing]:
@@ -53,17 +67,18 @@ def methods() -> Iterator[Timing]:
         case = f"{count:,} × {pixels:,} pixels, S/N {snr}, σ = {sigma}"
         spectra = lyaviz.observe(lyaviz.simulate(count, pixels=pixels), snr=snr, sigma=sigma)
         few = spectra.flux[: max(1, 50_000 // pixels)]
-        paper = ("one roll per pixel", best_of(partial(rolled, few)))
-        baselines = {
-            "log": ("SciPy loop", best_of(partial(scipy_loop, few))),
-            "smoothed-log": ("SciPy loop", best_of(partial(scipy_loop, few, sigma))),
-            "cnn": paper,
-            "posterior": paper,
-        }
-        for method, (name, seconds) in baselines.items():
+
+        paper = {"one roll per pixel": rolled_seconds(spectra.flux)}
+        baselines = {"cnn": paper, "posterior": paper}
+        for method, width in ("log", 0), ("smoothed-log", sigma):
+            baselines[method] = {
+                "SciPy's splines": best_of(partial(scipy_loop, few, width)) * count / len(few),
+                "clipping, without splines": best_of(partial(clipped_log, spectra.flux, width)),
+            }
+        for method, rivals in baselines.items():
             lyaviz.reconstruct(spectra[0], method)
             ours = measure(partial(lyaviz.reconstruct, spectra, method))
-            yield Timing(method, "Python", case, *ours, name, seconds * count / len(few))
+            yield from (Timing(method, "Python", case, *ours, *rival) for rival in rivals.items())
 
 
 def mocks_and_scores() -> Iterator[Timing]:

@@ -54,7 +54,8 @@ def batches(folder: Path, quasars: list[Path]) -> Iterator[Timing]:
             baseline = f"astropy on {FILES:,} files, × 10", 10 * baseline[1]
         for extra in extras:
             cost = command("-m", "lyaviz", "reconstruct", inputs, "-o", folder / "tau", *extra)
-            case = f"{count:,} BOSS file{'s' * (count > 1)}" + ", 2 processes" * bool(extra)
+            case = f"{count:,} links to {len(quasars)} BOSS files" if count > 1 else "a BOSS file"
+            case += ", 2 processes" * bool(extra)
             yield Timing("reconstruct, end to end", "command", case, *cost, *baseline)
             shutil.rmtree(folder / "tau")
 

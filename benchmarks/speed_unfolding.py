@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +27,20 @@ def blurred(bins: int) -> tuple[np.ndarray, np.ndarray]:
     response /= response.sum(axis=0)
     truth = 1000 * (1.2 + np.sin(9 * place / bins))
     return response, np.random.default_rng(0).poisson(response @ truth).astype(float)
+
+
+def by_numpy(response: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    estimate, acceptance = np.ones(len(counts)), response.sum(axis=0)
+    for _ in range(10):
+        estimate = estimate * ((counts / (response @ estimate)) @ response) / acceptance
+    return estimate
+
+
+def by_resampling(response: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The scatter to about 7%, and nothing of the bias."""
+    rng = np.random.default_rng(0)
+    draws = ((rng.poisson(1e4 * response) / 1e4, rng.poisson(counts)) for _ in range(100))
+    return np.std([by_numpy(*draw) for draw in draws], axis=0)
 
 
 def by_pyunfold(response: np.ndarray, counts: np.ndarray) -> None:
@@ -62,9 +75,13 @@ def core() -> Iterator[Timing]:
     for bins in (50, 1000):
         problem = blurred(bins)
         seconds, peak = measure(partial(ibu, *problem, 10, simulated=10_000))
-        theirs = ("pyunfold", best_of(partial(by_pyunfold, *problem))) if bins == 50 else ()
+        rivals = {"a NumPy loop, without errors": best_of(partial(by_numpy, *problem))}
+        resampled = partial(by_resampling, *problem)
+        rivals["that loop on 100 resampled counts and responses"] = best_of(resampled)
+        if bins == 50:  # It runs out of memory at a few hundred.
+            rivals["pyunfold"] = best_of(partial(by_pyunfold, *problem))
         case = f"{bins:,} bins, 10 iterations, errors of counts and response"
-        yield Timing("ibu", "Python", case, seconds, peak, *theirs)
+        yield from (Timing("ibu", "Python", case, seconds, peak, *each) for each in rivals.items())
     for bins in (50, 500):
         problem = blurred(bins)
         theirs = best_of(partial(by_scipy, *problem, run(*problem, 15)))
@@ -119,12 +136,9 @@ def commands() -> Iterator[Timing]:
 
 def dashboard() -> Iterator[Timing]:
     with browser.chromium() as chromium:
-        start = time.perf_counter()
         with browser.panel_serve(browser.APPS / "unfolding.py") as server:
             visit = partial(browser.visit, chromium, f"{server.url}/unfolding?iteration=0&n_df=3")
-            visit(plots=5).close()
             feature = "unfolding dashboard"
-            yield Timing(feature, "command", "to the first plot", time.perf_counter() - start)
             for label in ("Iteration", "n_df", "Training index"):
                 seconds = answer_seconds(visit(plots=5), label, (0, 2), 3)
                 yield Timing(feature, "browser", f"{label} slider to repaint", seconds)

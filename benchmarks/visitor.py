@@ -31,11 +31,12 @@ class Visitor:
 
     def __init__(self) -> None:
         self.arrivals: list[tuple[float, str, np.ndarray]] = []
-        self._controls: dict[str, str] = {}
+        self.controls: dict[str, str] = {}
         self._lines: dict[str, str] = {}
         self._receiver = Receiver(Protocol())
 
-    async def open(self, server: str, app: str, query: str = "") -> "Visitor":
+    async def open(self, server: str, app: str, query: str = "", drawn: bool = True) -> "Visitor":
+        """Without `drawn`, it never reports that it has drawn the page."""
         page = await AsyncHTTPClient().fetch(
             f"{server}/{app}?{query}", connect_timeout=120, request_timeout=120
         )
@@ -46,10 +47,11 @@ class Visitor:
         self._send("PULL-DOC-REQ", {})
         while (await self._receive()).msgtype != "PULL-DOC-REPLY":
             pass
-        self._event("document_ready")
+        if drawn:
+            self._event("document_ready")
         self._listening = asyncio.create_task(self._listen())
         async with asyncio.timeout(30):
-            while "S/N" not in self._controls:  # The page comes in pieces, and that in the last.
+            while "S/N" not in self.controls:  # The page comes in pieces, and that in the last.
                 await asyncio.sleep(0.005)
         return self
 
@@ -58,15 +60,21 @@ class Visitor:
         self._socket.close()
 
     def move(self, slider: str, value: float) -> None:
-        change = {"model": {"id": self._controls[slider]}, "attr": "value", "new": value}
+        change = {"model": {"id": self.controls[slider]}, "attr": "value", "new": value}
         self._send("PATCH-DOC", {"events": [{"kind": "ModelChanged", **change}]})
 
     def click(self, button: str) -> None:
-        self._event("button_click", ["model", {"id": self._controls[button]}])
+        self._event("button_click", ["model", {"id": self.controls[button]}])
+
+    async def drew(self, line: str) -> None:
+        """Wait until the page has a line of that name."""
+        async with asyncio.timeout(30):
+            while line not in self._lines.values():
+                await asyncio.sleep(0.005)
 
     async def sent(self, line: str, fits: Callable[[np.ndarray], bool] = lambda _: True) -> None:
         """Wait until `line` has been sent values that fit."""
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(60):
             while not any(name == line and fits(y) for _, name, y in self.arrivals):
                 await asyncio.sleep(0.02)
 
@@ -88,7 +96,7 @@ class Visitor:
             if model["name"] == "GlyphRenderer" and of["glyph"].get("name") == "Line":
                 self._lines[of["data_source"]["id"]] = of.get("name")
             elif model["name"].endswith(("Slider", "Button")):
-                self._controls[of.get("title") or of.get("label")] = model["id"]
+                self.controls[of.get("title") or of.get("label")] = model["id"]
         return message
 
     async def _listen(self) -> None:

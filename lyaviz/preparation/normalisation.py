@@ -11,7 +11,7 @@ from lyaviz.records import Raw
 
 _CEILINGS = np.geomspace(0.1, 2.5, 81)
 _SPREADS = np.array([1.0, 1.4])  # of ln τ, over the usual one; sharp spectra have the wider
-_SURE, _SURELY_NOT = 0.65, 0.15  # Between these chances that it is normalised, the user is asked.
+_SURE, _SURELY_NOT = 0.85, 0.15  # Between these chances that it is normalised, the user is asked.
 # The flux's distribution, as equally likely values of a lognormal τ. Its width at z = 3 and BOSS
 # resolution, and the powers of 1 + z and of the smoothing length that it goes as.
 _NODES = ndtri((np.arange(12) + 0.5) / 12)

@@ -38,6 +38,8 @@ PANEL_JS = Path(pn.__file__).parent / "dist" / "panel.min.js"
         (resources, "def get_dist_path("),
         (resources, "dist_url"),
         (document.hold, "state._connected"),
+        (document.unlocked, "session._subscribed_connections"),
+        (document.unlocked, "conn._socket"),
     ],
     ids=lambda value: getattr(value, "__name__", value),
 )
@@ -50,6 +52,8 @@ def test_python_still_has(owner, words):
     [
         (BOKEH_JS, r"class InlineStyleSheet(?s:.){,900}_update\(css\)"),
         (BOKEH_JS, r"class VisualProperties(?s:.){,2500}_get_css_value\(name\)"),
+        (BOKEH_JS, r"exports.GlyphRendererView = "),
+        (BOKEH_JS, r"this.update_position\(\);"),
         (BOKEH_JS, r"\*all_views\(\)"),
         (BOKEH_JS, r"find_one\(model\)"),
         (BOKEH_JS, r"request_repaint\(\) \{"),

@@ -35,7 +35,7 @@ def evaluated(monkeypatch):
 
 def drawn(root, name="posterior"):
     curves = (each.data_source.data for each in root.select({"type": GlyphRenderer, "name": name}))
-    return next(data["y"] for data in curves if "y" in data)
+    return next(data["y"] for data in curves if len(data.get("y", ())) == 512)
 
 
 def test_an_explorer_shown_twice_follows_python_in_both_places(few):
@@ -63,10 +63,14 @@ def test_panels_share_a_state():
 def test_a_change_of_display_evaluates_nothing(few, evaluated):
     explorer = Explorer(few)
     explorer.__panel__()
-    assert set(evaluated) == {1, 6}
+    assert set(evaluated) == {1, 3}
     evaluated.clear()
     explorer.param.update(unit="Angstrom", log_tau=True)
     explorer.methods = ["cnn", "curve-fit"]
+    assert evaluated == []
+    explorer.panel = "histogram"
+    assert set(evaluated) == {6}
+    evaluated.clear()
     explorer.panel = "scores"
     assert evaluated == []
     explorer.sightline = 3

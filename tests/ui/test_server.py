@@ -1,17 +1,17 @@
 import asyncio
 import gc
+import subprocess
+import sys
 import threading
 import time
 import weakref
 
 import panel as pn
 import pytest
-from bokeh.client import pull_session
-from bokeh.models import Slider
 from tornado.ioloop import IOLoop
 
+from benchmarks.visitor import Visitor
 from lyaviz.ui import server
-from lyaviz.ui.explorer import dashboard as explorer
 from lyaviz.ui.explorer import links
 from lyaviz.ui.explorer.controls import SNR_RUNGS
 
@@ -20,6 +20,7 @@ from lyaviz.ui.explorer.controls import SNR_RUNGS
 def served(monkeypatch):
     """The explorer's URL on a server in this process, and every Explorer that is still alive."""
     alive, started = weakref.WeakSet(), []
+    monkeypatch.setattr(server, "tune", lambda: None)
     monkeypatch.setattr(links, "restore", lambda state, query: alive.add(state))
 
     def run():
@@ -29,8 +30,8 @@ def served(monkeypatch):
             "unused_session_lifetime_milliseconds": 50,
         }
         running = pn.serve(
-            explorer.app, address="127.0.0.1", loop=IOLoop.current(), start=False, show=False,
-            verbose=False, **quickly,
+            {"explorer": lambda: server.app("explorer")}, address="127.0.0.1",
+            loop=IOLoop.current(), start=False, show=False, verbose=False, **quickly,
         )  # fmt: skip
         running.start()
         started.append(running)
@@ -42,7 +43,7 @@ def served(monkeypatch):
         assert thread.is_alive()
         time.sleep(0.01)
     gc.freeze()
-    yield f"http://127.0.0.1:{started[0].port}/", alive
+    yield f"http://127.0.0.1:{started[0].port}", alive
     gc.unfreeze()
     started[0].io_loop.add_callback(started[0].stop)
     started[0].io_loop.add_callback(started[0].io_loop.stop)
@@ -52,13 +53,16 @@ def served(monkeypatch):
 
 def test_closed_visits_are_freed(served):
     url, alive = served
-    for step in range(4):
-        with pull_session(url=url, io_loop=IOLoop(make_current=False)) as session:
-            session.document.select_one({"type": Slider, "title": "S/N"}).value = 10 + step
-            deadline = time.monotonic() + 20
-            while not any(state.snr == SNR_RUNGS[10 + step] for state in list(alive)):
-                assert time.monotonic() < deadline
-                session.force_roundtrip()
+
+    async def visit(place):
+        visitor = await Visitor().open(url, "explorer")
+        visitor.move("S/N", place)
+        await visitor.sent("log")
+        assert any(state.snr == SNR_RUNGS[place] for state in list(alive))
+        visitor.close()
+
+    for place in range(10, 14):
+        asyncio.run(visit(place))
     deadline = time.monotonic() + 20
     while alive and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -71,3 +75,33 @@ def test_only_this_computer_is_a_trusted_origin_by_default():
     room = server.origins("192.0.2.7", 80, ["class.example"])
     assert {"192.0.2.7:80", "class.example:80", "class.example"} <= set(room)
     assert "*" not in room
+
+
+def test_the_first_page_is_built_without_torch():
+    script = """
+import sys
+from bokeh.document import Document
+from bokeh.models import GlyphRenderer
+from lyaviz.ui.explorer.dashboard import Explorer
+
+explorer = Explorer(loading=True)
+root = explorer.__panel__().get_root(Document())
+names = lambda: {each.name for each in root.select({"type": GlyphRenderer})}
+assert {"flux", "truth", "log"} <= names() and "posterior" not in names()
+assert "torch" not in sys.modules
+explorer.loading = False
+assert {"cnn", "posterior", "posterior:68"} <= names()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_pieces_reach_a_visitor_who_has_not_reported_that_the_page_is_drawn(served):
+    """Such a visitor stands for a slow browser."""
+
+    async def visit():
+        visitor = await Visitor().open(served[0], "explorer", drawn=False)
+        assert {"S/N", "Random", "Save"} <= set(visitor.controls)
+        visitor.close()
+
+    asyncio.run(visit())

@@ -46,6 +46,8 @@ class Setup:
     options: Options = field(default_factory=Options)
     networks: tuple[Any, ...] = ()
     """The visitor's own, at most one for each kind of method."""
+    halved: bool = False
+    """Whether a simulation's sample is cut to every other sightline, which a picture can spare."""
 
     @property
     def sample(self) -> "Setup":
@@ -146,7 +148,8 @@ class Simulation(Dataset):
         seed = setup.seed if setup.row is None else (setup.seed << 32) + setup.row + 1
         resolution = setup.resolution if setup.scenario.instrument else None
         settings = setup.scenario.name, setup.snr, setup.sigma, seed
-        return mocks.observe(self.lines(setup), *settings, resolution_kms=resolution)
+        lines = self.lines(setup)[::2] if setup.halved else self.lines(setup)
+        return mocks.observe(lines, *settings, resolution_kms=resolution)
 
     def saturation(self, setup: Setup) -> Array:
         return self._saturation

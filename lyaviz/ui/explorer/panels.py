@@ -19,8 +19,9 @@ from lyaviz.ui.kit.background import Latest, attempt, urgent
 from lyaviz.ui.kit.chart_pane import ChartPane, parse_zoom
 from lyaviz.ui.kit.hooks import Markup
 from lyaviz.ui.kit.layout import CELL, Fading, Tiles, column, flow, note, stretched
+from lyaviz.ui.kit.turns import in_turn
 
-_QUIET = 0.02  # seconds without a change before the many-sightline work starts
+_QUIET = 0.02  # seconds in which the browser paints, before the many-sightline work starts
 
 
 class View(pn.viewable.Viewer):
@@ -115,7 +116,7 @@ class TopicPanel(View):
         self._table.param.update(styles={"flex": "5 1 620px", "min-width": "0"}, visible=False)
         self._tiles, self._remark = Tiles(flex="1 1 320px"), note()
         self.fading = Fading(flow(self._table, self._tiles, gap=0), self._remark, min_height=215)
-        self._latest = Latest(self._show, _QUIET)
+        self._latest = Latest(self._arrived, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)
         return self.fading
@@ -132,6 +133,19 @@ class TopicPanel(View):
                 self.state.lower_zoom = ""
             self._asked, self.fading.stale = (topic, question), True
             self._latest.request(partial(TOPICS[topic].checked, question))
+
+    def _arrived(self, content: Content | Exception) -> None:
+        """The first charts are part of building the page, and so wait their turn."""
+        asked = self._asked
+
+        def show() -> None:
+            if asked is self._asked:
+                self._show(content)
+
+        if self._panes:
+            show()
+        else:
+            in_turn(show)
 
     def _show(self, content: Content | Exception) -> None:
         if isinstance(content, Exception):

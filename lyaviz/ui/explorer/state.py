@@ -243,7 +243,7 @@ class State(Choices):
 
     @property
     def sample(self) -> Spectra:
-        """The sightlines behind the scatter and the scores."""
+        """The sightlines behind the scores. The scatter shows every other one."""
         return self.workbench.analysis(self.setup.sample).spectra
 
     @property

@@ -96,6 +96,7 @@ def _scatter(result: Reconstruction, spectra: Spectra, log: bool) -> Chart:
 
 
 def scatter(question: Question) -> Content:
+    question = replace(question, setup=replace(question.setup, halved=True))
     return Content(
         question.measure(_scatter, question.log_tau),
         f"The pixels of {question.size}. The dashed line is a perfect estimate, and the solid "

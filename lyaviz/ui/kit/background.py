@@ -19,6 +19,7 @@ from typing import Any
 import panel as pn
 
 from lyaviz._utils.checks import Refused
+from lyaviz.ui.kit import hooks
 
 WORKER = ThreadPoolExecutor(1, "lyaviz")  # Its thread starts with the first job.
 _calm = threading.Event()
@@ -98,6 +99,7 @@ class Latest:
     def _finish(self) -> None:
         job, outcome = self._done.popleft()
         if job is self._job:
+            hooks.keep_early_changes()
             with pn.io.hold():
                 self._deliver(outcome)
 

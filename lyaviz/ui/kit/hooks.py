@@ -14,18 +14,24 @@ from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.models import CustomJS, Div
 from panel.io.resources import get_dist_path, get_env
 from panel.pane.base import ModelPane, Pane
+from tornado.websocket import WebSocketHandler
 
 _FRAME_MS = 30
+_REPLY_MS = 2  # for Bokeh to acknowledge a change. Panel waits 10 ms if it finds the socket in use.
 
 PAGE_SCRIPT = """
-// Bokeh rewrites each glyph's style sheet, unchanged, on every paint. The browser then restyles
-// the plot once per glyph, which takes longer than drawing it.
+// Bokeh rewrites each axis's style sheet, unchanged, on every paint. The browser then restyles
+// the plot each time, which takes longer than drawing it.
 const inline = Bokeh.require("core/dom").InlineStyleSheet.prototype, write = inline._update
 inline._update = function (css) {
   if (css !== this.el.textContent) write.call(this, css)
 }
 
-// It also asks the browser for a CSS variable each time that it uses a colour or a font, and each
+// Each glyph has an empty element, which follows its outline in case something is attached to it.
+Bokeh.require("models/renderers/glyph_renderer").GlyphRendererView.prototype.update_position =
+  () => {}
+
+// Bokeh asks the browser for a CSS variable each time that it uses a colour or a font, and each
 // question restyles the page. They change only with the theme and the window's size.
 const visuals = Bokeh.require("core/visuals/visual").VisualProperties.prototype
 const ask = visuals._get_css_value
@@ -52,7 +58,8 @@ Bokeh.require("core/view").View.prototype.children_views ??= function () {
 
 # Changing a style through Bokeh would lay out and repaint every plot, so this goes to the element.
 FADE = """
-const element = Bokeh.index.find_one(cb_obj)?.el, waiting = cb_obj.tags.length > 0
+if (!cb_obj.element?.isConnected) cb_obj.element = Bokeh.index.find_one(cb_obj)?.el
+const {element} = cb_obj, waiting = cb_obj.tags.length > 0
 element?.setAttribute("aria-busy", waiting)
 if (element) element.style.transition = waiting ? "opacity 0.2s 0.2s" : ""
 if (element) element.style.opacity = waiting ? 0.35 : ""
@@ -77,7 +84,7 @@ class Prompt:
     _busy_until = 0.0
 
     def _delay_ms(self) -> int:
-        return max(0, round(1000 * (self._busy_until - time.monotonic())))
+        return max(_REPLY_MS, round(1000 * (self._busy_until - time.monotonic())))
 
     _debounce: Any = property(_delay_ms)
 
@@ -244,3 +251,11 @@ def keep_early_changes() -> None:
     browser may have fetched the document already."""
     if (doc := pn.state.curdoc) and doc.session_context:
         pn.state._connected[doc] = True
+
+
+def send_at_once() -> None:
+    """An update is dozens of small frames. By default the system holds the later ones back until
+    the browser acknowledges the first, which can take 40 ms."""
+    for connection in pn.state.curdoc.session_context.session._subscribed_connections:
+        if isinstance(connection._socket, WebSocketHandler) and connection._socket.ws_connection:
+            connection._socket.set_nodelay(True)

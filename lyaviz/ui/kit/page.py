@@ -12,8 +12,8 @@ import panel as pn
 
 from lyaviz.ui.kit import hooks
 from lyaviz.ui.kit.background import attempt, reason
-from lyaviz.ui.kit.layout import column, note, static
-from lyaviz.ui.kit.turns import in_turn
+from lyaviz.ui.kit.layout import column, note, served, static
+from lyaviz.ui.kit.turns import in_turn, take_turns
 
 APPS = {
     "explorer": "Explorer",
@@ -49,14 +49,16 @@ def page(app: str, view: Callable[[], Any], tagline: str = "") -> pn.Template:
     """
     hooks.stay_offline()
     pn.extension()  # This leaves out the scripts of widgets that no page uses.
+    if served():
+        pn.state.onload(hooks.send_at_once)
     holder = column()
 
     def fill() -> None:
-        hooks.keep_early_changes()
         if isinstance(made := attempt(view), Exception):
             made = note(f"This page could not be opened: {reason(made)}.", "error")
         holder.append(made)
 
+    take_turns()
     in_turn(fill)
     shell = _Page(template(), items={"view": holder})
     for name, value in {"apps": APPS, "current": app, "tagline": tagline}.items():
