@@ -135,13 +135,14 @@ def commands() -> Iterator[Timing]:
 
 
 def dashboard() -> Iterator[Timing]:
-    with browser.chromium() as chromium:
-        with browser.panel_serve(browser.APPS / "unfolding.py") as server:
-            visit = partial(browser.visit, chromium, f"{server.url}/unfolding?iteration=0&n_df=3")
-            feature = "unfolding dashboard"
-            for label in ("Iteration", "n_df", "Training index"):
-                seconds = answer_seconds(visit(plots=5), label, (0, 2), 3)
-                yield Timing(feature, "browser", f"{label} slider to repaint", seconds)
+    with (
+        browser.chromium() as chromium,
+        browser.panel_serve(browser.APPS / "unfolding.py") as server,
+    ):
+        visit = partial(browser.visit, chromium, f"{server.url}/unfolding?iteration=0&n_df=3")
+        for label in ("Iteration", "n_df", "Training index"):
+            seconds = answer_seconds(visit(plots=5), label, (0, 2), 3)
+            yield Timing("unfolding dashboard", "browser", f"{label} slider to repaint", seconds)
 
 
 def speed() -> Iterator[Timing]:

@@ -132,7 +132,8 @@ def _running_cell() -> bool:
 def _scheduler() -> Callable[..., Any] | None:
     """A thread-safe way to run a callback where this visitor's widgets may be changed."""
     if (doc := pn.state.curdoc) and doc.session_context:
-        return doc.add_next_tick_callback
+        # The visitor may leave while a callback waits.
+        return lambda call: doc.add_next_tick_callback(lambda: doc.session_context and call())
     try:
         return asyncio.get_running_loop().call_soon_threadsafe
     except RuntimeError:

@@ -54,6 +54,8 @@ class Lesson(pn.viewable.Viewer):
     story: ClassVar[str]
     question: ClassVar[str]
     choices: ClassVar[tuple[str, ...]]
+    spoilers: ClassVar[tuple[str, ...]] = ()
+    """Layers of the lower charts that would give the answer away, and so appear with it."""
 
     guess = param.Integer(
         None, bounds=(0, 2), doc="The index of the visitor's prediction among the choices."
@@ -129,8 +131,6 @@ class Lesson(pn.viewable.Viewer):
         self._mark(stale=False)
         if len(self._lower.row) != len(found.charts):
             self._lower.fill([_Filling(styles=CELL) for _ in found.charts])
-        for pane, charts in zip(self._lower.row, found.charts, strict=True):
-            pane.param.update(object=charts)
         tiles = (
             f"<div><dd>{escape(value)}</dd><dt>{escape(caption)}</dt></div>"
             for caption, value in found.figures.items()
@@ -140,6 +140,10 @@ class Lesson(pn.viewable.Viewer):
 
     def _tell(self, *_: Any) -> None:
         words, found = "", self.found
+        hidden = () if self.revealed else self.spoilers
+        for pane, stack in zip(self._lower.row, found.charts if found else (), strict=False):
+            charts = [stack] if isinstance(stack, Chart) else stack
+            pane.object = [without(chart, *hidden) for chart in charts]
         if self.revealed and found:
             if found.verdict is not None:
                 mark = {None: "", found.verdict: "✓ "}.get(self.guess, "Not quite. ")

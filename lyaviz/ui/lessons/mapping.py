@@ -36,6 +36,7 @@ class Mapping(Lesson):
         "Just those",
         "Four times as many, twice as noisy",
     )
+    spoilers = ("all",)
 
     count = param.Number(
         float(_ASKED),
@@ -67,6 +68,7 @@ class Mapping(Lesson):
                 "For the same total time",
                 "quasars",
                 "correlation",
+                xlim=(COUNTS[0] / 1.2, COUNTS[-1] * 1.2),
                 ylim=(0.4, 1),
                 logx=True,
                 xticks=ticks,

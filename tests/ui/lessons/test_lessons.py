@@ -123,3 +123,11 @@ def test_visitors_share_no_settings():
 @given(st.floats(0.01, 100))
 def test_a_ratio_and_its_inverse_compare_oppositely(ratio):
     assert compared(ratio) + compared(1 / ratio) == 2
+
+
+def test_the_curve_that_answers_the_mapping_question_waits_for_the_answer():
+    lesson = opened(9)
+    curve = lesson._lower.row[-1]
+    assert set(curve.charts[0].layers) == {"now"}
+    lesson.revealed = True
+    assert set(curve.charts[0].layers) == {"all", "now"}
