@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+from importlib import import_module
 from urllib.request import ProxyHandler, build_opener
 
 from astropy.table import Table
@@ -19,13 +20,17 @@ clear = table[~table["mask"]]
 assert len(clear) > 100
 assert (clear["tau_lo68"] < clear["tau_hi68"]).all()
 
+APPS = "explorer", "tomography", "unfolding", "lessons"
+for app in APPS:  # A server sends each page empty, and builds this afterwards.
+    assert import_module(f"lyaviz.ui.{app}.dashboard").view().get_root().children, app
+
 with socket.create_server(("127.0.0.1", 0)) as free:
     port = free.getsockname()[1]
 command = ["lyaviz", "explore", "--no-browser", "--port", str(port)]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
     try:
         assert "lyaviz is at" in server.stdout.readline()
-        for app in ("explorer", "tomography", "unfolding", "lessons"):
+        for app in APPS:
             page = build_opener(ProxyHandler({})).open(f"http://localhost:{port}/{app}", timeout=60)
             assert b'href="?app=lessons"' in page.read(), app
     finally:

@@ -1,6 +1,8 @@
 """`python -m benchmarks [NAME …]` runs the benchmarks whose module names contain a NAME.
 
 With no NAME it times every feature. `python -m benchmarks accuracy` measures every accuracy figure.
+A ratio is the baseline's time over ours, in the same run, so below 1 we lose. Peak MB is the growth
+of resident memory, so 0 means that memory already held was enough.
 """
 
 import os
@@ -32,7 +34,8 @@ def row(timing: Timing) -> tuple[str, ...]:
 
 def run(name: str) -> None:
     module = import_module(f"benchmarks.{name}")
-    print(f"## {name} ({os.cpu_count()} cores, {platform.machine()})\n", flush=True)
+    print(f"## {name} ({os.cpu_count()} cores, {platform.machine()})\n")
+    print(module.__doc__, end="\n\n", flush=True)
     if name.startswith("speed"):
         print_table(HEADER, map(row, module.speed()))
     else:

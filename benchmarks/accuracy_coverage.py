@@ -1,4 +1,9 @@
-"""How often unfolding's errors and intervals hold the truth, over shapes, responses and counts."""
+"""How often unfolding's errors and intervals hold the truth, over shapes, responses and counts.
+
+Ten bins and a Gaussian response, for six smooth, peaked and wavy truths from 10 to 10⁹ counts, with
+30 draws each. Cells give the least, median and greatest of those 42 cases, and in the last column
+the median and greatest. The model of the bias was tuned on this suite.
+"""
 
 from itertools import product
 

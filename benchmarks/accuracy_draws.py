@@ -1,4 +1,9 @@
-"""Whether sums over joint draws hold the truth, beside the two ways of summing without draws."""
+"""Whether sums over joint draws hold the truth, beside the two ways of summing without draws.
+
+How often a 68% interval holds the true τ summed over 15 pixels, and a trough's holds its column
+density. Each mock has 300 sightlines. Nyx's ten (ENIGMA group) are from z = 4.5, rescaled to the
+mean flux, with an exact continuum and ten noise draws.
+"""
 
 import numpy as np
 

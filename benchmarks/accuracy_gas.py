@@ -1,4 +1,10 @@
-"""`posterior` on gas that it was not trained on, against a lookup table at its best width."""
+"""`posterior` on gas that it was not trained on, against a lookup table at its best width.
+
+Ten hydrodynamic Nyx sightlines at z = 4.5 (ENIGMA group), with ten noise draws each, rescaled to
+each redshift's mean flux; and a new particle-mesh box. They have BOSS pixels, an exact continuum
+and σ = 3. Errors are mean absolute ones. Nothing was fitted to Nyx, but the mock was compared with
+it during its design, and the prior's range of clumping was widened once with these results in view.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,9 @@
-"""Maps of a box that their covariance was not fitted to, against the best Gaussian kernel."""
+"""Maps of a box that their covariance was not fitted to, against the best Gaussian kernel.
+
+The correlation with the true flux, both smoothed by 2 h⁻¹ Mpc, in a 64 h⁻¹ Mpc box at z = 2.4. Each
+row averages two surveys at random places, with S/N from 1.4 to 10. "Gaussian" is dachshund's kernel
+at variance 0.05 and 2 h⁻¹ Mpc, and "tuned" is the best of eight settings.
+"""
 
 from dataclasses import replace
 from itertools import product

@@ -1,4 +1,9 @@
-"""Deep Forest's Tables 1–3 on the full test split of the 256 × 256 mock, at σ = 6."""
+"""Deep Forest's Tables 1–3 on the full test split of the 256 × 256 mock, at σ = 6.
+
+Cells are the RMSE over all / high / low τ, with the paper's values in brackets: the mean of three
+noise draws on 12,996 sightlines. `posterior` is its median, and `curve-fit-oracle` uses true τ.
+The smoothed log's best width is chosen with the truth in hand, on one noise draw.
+"""
 
 import numpy as np
 

@@ -1,4 +1,10 @@
-"""Whether `posterior` is calibrated on mocks, and holds on a real spectrum."""
+"""Whether `posterior` is calibrated on mocks, and holds on a real spectrum.
+
+A range of coverage is the least and greatest over σ = 1, 4 and 12 and three S/N, and in `survey`
+five redshifts and instruments too. Each case has about ±1 point of sampling error. The real
+spectrum is Q1422+2309, divided by its upper envelope and degraded to BOSS quality. The Gaussian's
+width is chosen with the answer in hand.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,9 @@
-"""The continuum, absorbers and redshift check, from a raw spectrum to the bands of τ."""
+"""The continuum, absorbers and redshift check, from a raw spectrum to the bands of τ.
+
+Each row has 200 simulated quasars. "Suzuki's" have continua drawn from the principal components of
+Suzuki et al. (2005). No file was trained on, but the mock's lines were adjusted with those in view,
+and its absorbers after two were missed in the real UM184, so neither is a blind test.
+"""
 
 from dataclasses import replace
 

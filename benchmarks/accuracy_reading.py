@@ -1,4 +1,8 @@
-"""How often the checks on a file's noise and on its normalisation come out right."""
+"""How often the checks on a file's noise and on its normalisation come out right.
+
+Simulated quasars from z = 2.4 to 4.2, and real ones, without their formats' own statements. For
+noise: how many end within 15% of their honest errors. For normalisation: right / asked / wrong.
+"""
 
 from collections import Counter
 

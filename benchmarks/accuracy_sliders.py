@@ -1,6 +1,9 @@
 """The shipped `cnn` across the explorer's sliders, beside one trained at each setting alone.
 
 It trains twelve networks, in about 30 minutes. Give LYAVIZ_BENCHMARK_CACHE a folder to keep them.
+
+"Trained there" is a `cnn` from `lyaviz train` at that one setting, with its default steps. A ratio
+above 1 is a loss for the shipped weights.
 """
 
 import os

@@ -1,4 +1,9 @@
-"""Real survey forests through the whole pipeline."""
+"""Real survey forests through the whole pipeline.
+
+χ² per pixel when a random tenth of a BOSS forest is hidden and then predicted. The margin is small,
+because BOSS noise is correlated between neighbours, which interpolation picks up and a denoiser
+removes. Then the estimated noise, over that which a picca file states.
+"""
 
 from dataclasses import replace
 from io import BytesIO

@@ -1,4 +1,11 @@
-"""Unfolding against known truths. `lyaviz unfold compare` gives the table over repeated draws."""
+"""Unfolding against known truths. `lyaviz unfold compare` gives the table over repeated draws.
+
+Distances are earth mover's, in bins. For τ there are 16 bins at S/N 5, and the first columns are
+plain histograms. FACT's Crab Nebula is (unfolded − published flux) ÷ error, in each bin detected at
+2σ. Its counts dip by about 3σ near 3 TeV, and the default bins, which average over that, were
+chosen with them in view. Their fit is reported as poor, mostly because the response expects counts
+in the three lowest channels, which are almost empty.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,8 @@
-"""The particle-mesh box against linear theory, and its forest against the measured flux power."""
+"""The particle-mesh box against linear theory, and its forest against the measured flux power.
+
+128³ cells at z = 3, one seed. Growth is that of the three longest waves, and the flux power is at
+0.005, 0.01 and 0.02 s/km.
+"""
 
 import numpy as np
 

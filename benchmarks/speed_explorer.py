@@ -1,4 +1,7 @@
-"""How soon the explorer answers, in Chromium and on the server, beside a `DynamicMap` page."""
+"""How soon the explorer answers, in Chromium and on the server, beside a `DynamicMap` page.
+
+A time runs from a key press on a slider until the frame with the new curves has been drawn.
+"""
 
 import statistics
 import tempfile

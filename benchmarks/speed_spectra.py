@@ -1,4 +1,8 @@
-"""Reading, preparing and saving spectra, from one file to a survey."""
+"""Reading, preparing and saving spectra, from one file to a survey.
+
+Our reading includes the redshift check, continuum, absorbers and resampling. The baselines only
+read. A survey is a few files linked many times, so the disk's cache serves both sides.
+"""
 
 import gzip
 import shutil

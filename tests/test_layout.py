@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
@@ -52,3 +53,11 @@ def test_only_what_is_needed_is_imported(code, absent):
     script = f"import sys, lyaviz.mocks.quasar\n{code}\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "lyaviz.records" in loaded and not set(absent.split()) & set(loaded)
+
+
+def test_the_conda_environment_has_every_dependency_with_the_same_bounds():
+    root = Path(__file__).parents[1]
+    wanted = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    listed = (root / "environment.yml").read_text("utf-8")
+    listed = listed.replace("-base", "").replace("pytorch-cpu", "torch").split()
+    assert set(wanted) <= set(listed)

@@ -1,4 +1,8 @@
-"""IBU, RUN and DSEA side by side, over repeated draws whose true distribution is known."""
+"""IBU, RUN and DSEA side by side, over repeated draws whose true distribution is known.
+
+Each draw of the telescope and of the forest has new data and a new training set. FACT's draws only
+reshuffle the same 1,000 events, so they are not independent, and their spread is too small.
+"""
 
 import time
 from collections.abc import Callable, Iterable

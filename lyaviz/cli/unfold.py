@@ -221,6 +221,7 @@ def _compare(args: argparse.Namespace) -> None:
     cases: dict[str, Any] = {"Simulated telescope": comparison.telescope_case}
     if args.fact:
         cases["FACT events"] = comparison.fact_cases(args.fact)
+        print("FACT's draws reshuffle the same events, so they overlap.", file=sys.stderr)
     else:
         print("FACT's events are left out: give their file with --fact.", file=sys.stderr)
     if count := checks.whole("--sightlines", args.sightlines, 0):

@@ -10,7 +10,7 @@ from lyaviz import networks
 from lyaviz.cli import main
 from lyaviz.networks.training import Trainer
 
-MANUAL = Path(__file__).parents[2] / "docs" / "methods.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "training.md"
 
 
 class StoppedError(Exception):

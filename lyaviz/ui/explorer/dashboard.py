@@ -24,9 +24,9 @@ from lyaviz.ui.kit.turns import in_turn
 from lyaviz.ui.kit.widgets import control, helped, slider
 
 TAGLINE = "Optical depth from the noisy, saturated Lyman-α forest"
-_INTRO = "Gas dims a quasar, and each method estimates its optical depth τ."
+_INTRO = "Each method estimates the gas's optical depth τ."
 _LESSON = ' <a href="?app=lessons&lesson=1">Lesson&nbsp;1 →</a>'
-_LOADING = "<b>Loading the neural networks…</b> Their curves follow in a moment."
+_LOADING = "<b>Loading the neural networks…</b>"
 _TABS = ".bk-btn-group { flex-wrap: wrap; height: auto; } .bk-btn { height: auto; }"
 _MAKERS = {"html": saving.handout, "csv": saving.numbers} | dict.fromkeys(
     saving.FIGURES, saving.sightline
