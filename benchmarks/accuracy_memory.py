@@ -23,6 +23,7 @@ async def _resident(server) -> dict[int, float]:
     for visit in range(1 - WARM_UP, VISITS + 1):
         app, query, slider, value, line = _EXPLORER if visit % 5 else _LESSON
         visitor = await Visitor().open(server.url, app, query.format(visit=abs(visit)))
+        await visitor.drew(line)
         visitor.move(slider, value)
         await visitor.sent(line)
         visitor.close()

@@ -110,7 +110,7 @@ class Columns:
                     f"as {other}={name} or {kind}={name}",
                     "columns",
                 )
-            if not scatter.is_placeholder(data["flux"], column):
+            if not (np.isnan(column).all() or scatter.is_placeholder(data["flux"], column)):
                 data["noise"] = scatter.as_sigma(column, kind)
 
     def _to_flux_unit(self, data: Data) -> None:

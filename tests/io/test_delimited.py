@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from lyaviz import Refused
-from lyaviz.io import delimited
+from lyaviz.io import delimited, read_raw
+from tests import spectrum_files
 
 VALUES = np.random.default_rng(0).normal(0, 1e3, (3500, 3)).round(3)
 
@@ -36,3 +37,12 @@ def test_a_bad_cell_is_named_by_its_line():
     text[2:2], text[3000] = ["", "# a remark"], "1,2e,3"
     with pytest.raises(Refused, match="line 3001: '2e' in b is not a number"):
         delimited.table(text)
+
+
+def test_an_empty_error_column_counts_as_none(tmp_path):
+    wavelength, flux, _ = spectrum_files.arrays()
+    rows = [f"{w:.3f},{f:.4f}" for w, f in zip(wavelength, flux, strict=True)]
+    (tmp_path / "none.csv").write_text("\n".join(["wave,flux", *rows]))
+    (tmp_path / "empty.csv").write_text(",\n".join(["wave,flux,error\n" + rows[0], *rows[1:], ""]))
+    (none,), (empty,) = (read_raw(tmp_path / name) for name in ("none.csv", "empty.csv"))
+    np.testing.assert_array_equal(empty.noise, none.noise)

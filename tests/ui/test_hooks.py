@@ -14,6 +14,8 @@ import panel as pn
 import pytest
 from bokeh.document import Document
 from bokeh.models import Column, Div
+from bokeh.server.connection import ServerConnection
+from bokeh.server.session import ServerSession
 from panel.io import document, notebook, resources
 from panel.reactive import Syncable
 from pyviz_comms import JupyterComm
@@ -37,9 +39,9 @@ PANEL_JS = Path(pn.__file__).parent / "dist" / "panel.min.js"
         (resources, "def get_env("),
         (resources, "def get_dist_path("),
         (resources, "dist_url"),
-        (document.hold, "state._connected"),
-        (document.unlocked, "session._subscribed_connections"),
-        (document.unlocked, "conn._socket"),
+        (document, "state._connected"),
+        (ServerSession, "self._subscribed_connections"),
+        (ServerConnection, "self._socket = "),
     ],
     ids=lambda value: getattr(value, "__name__", value),
 )

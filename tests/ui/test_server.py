@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import logging
 import subprocess
 import sys
 import threading
@@ -43,7 +44,9 @@ def served(monkeypatch):
         assert thread.is_alive()
         time.sleep(0.01)
     gc.freeze()
+    logging.disable()  # Pytest keeps log records, and a traceback in one would keep its visitor.
     yield f"http://127.0.0.1:{started[0].port}", alive
+    logging.disable(logging.NOTSET)
     gc.unfreeze()
     started[0].io_loop.add_callback(started[0].stop)
     started[0].io_loop.add_callback(started[0].io_loop.stop)
