@@ -230,7 +230,8 @@ def remember_defaults() -> None:
         return value
 
     HasProps.themed_values = lambda model: vars(model).get("__themed_values__")
-    HasProps._overridden_defaults = classmethod(cache(HasProps._overridden_defaults.__func__))
+    overridden: Any = cache(HasProps._overridden_defaults.__func__)
+    HasProps._overridden_defaults = classmethod(overridden)
     PropertyDescriptor._get_default = default
 
 
@@ -256,6 +257,7 @@ def keep_early_changes() -> None:
 def send_at_once() -> None:
     """An update is dozens of small frames. By default the system holds the later ones back until
     the browser acknowledges the first, which can take 40 ms."""
-    for connection in pn.state.curdoc.session_context.session._subscribed_connections:
+    doc: Any = pn.state.curdoc
+    for connection in doc.session_context.session._subscribed_connections:
         if isinstance(connection._socket, WebSocketHandler) and connection._socket.ws_connection:
             connection._socket.set_nodelay(True)

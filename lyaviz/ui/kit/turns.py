@@ -28,12 +28,17 @@ def take_turns() -> None:
     """Make this visitor's page come in pieces. A widget in anyone else's page comes whole."""
     if served():
         _pieces[doc := pn.state.curdoc] = deque()
-        pn.state.on_session_destroyed(lambda _: _pieces.pop(doc, None))
+
+        def forget(_: Any) -> None:
+            _pieces.pop(doc, None)
+
+        pn.state.on_session_destroyed(forget)
 
 
 def in_turn(piece: Callable[[], Any]) -> None:
     """Run `piece` after those that were asked for earlier, or now if this page takes no turns."""
-    if (doc := pn.state.curdoc) not in _pieces:
+    doc: Any = pn.state.curdoc
+    if doc not in _pieces:
         piece()
         return
 

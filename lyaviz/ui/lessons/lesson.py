@@ -143,7 +143,7 @@ class Lesson(pn.viewable.Viewer):
         hidden = () if self.revealed else self.spoilers
         for pane, stack in zip(self._lower.row, found.charts if found else (), strict=False):
             charts = [stack] if isinstance(stack, Chart) else stack
-            pane.object = [without(chart, *hidden) for chart in charts]
+            pane.param.update(object=[without(chart, *hidden) for chart in charts])
         if self.revealed and found:
             if found.verdict is not None:
                 mark = {None: "", found.verdict: "✓ "}.get(self.guess, "Not quite. ")
