@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import gc
 import io
 import sys
 import unicodedata
@@ -34,6 +35,7 @@ def _spelled(error: Any) -> tuple[str, int]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
+    gc.set_threshold(50_000)  # Collecting more often only slows the imports.
     codecs.register_error("lyaviz-spelled", _spelled)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
