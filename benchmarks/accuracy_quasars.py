@@ -138,11 +138,11 @@ def absorbers():
         )
 
 
-def probabilities():
+def probabilities(snr):
     """One forest in three has an absorber of log N 19.4 to 20.8, and one in three a trough."""
     claims = []
     for column, trough in ((19.4, 20.8), False), (None, True), (None, False):
-        for quasar, forest in prepared(quasars(2.3, 4, 3, column, 3 * COUNT, trough=trough))[0]:
+        for quasar, forest in prepared(quasars(2.3, 4, snr, column, 3 * COUNT, trough=trough))[0]:
             damped = [
                 observed(quasar, at) for at, log_n in quasar.features.absorbers if log_n >= 20
             ]
@@ -151,9 +151,10 @@ def probabilities():
                 for a in forest.absorbers
             ]
     said, true = np.transpose(claims)
-    for low, high in (0.1, 0.3), (0.3, 0.7), (0.7, 0.9), (0.9, 1):
+    for low, high in (0.05, 0.1), (0.1, 0.3), (0.3, 0.7), (0.7, 0.9), (0.9, 1):
         inside = (said > low) & (said <= high)
         yield (
+            snr,
             f"{low:g}–{high:g}",
             inside.sum(),
             f"{said[inside].mean():.2f}",
@@ -247,7 +248,8 @@ def accuracy():
         "Within 1σ",
     )
     print_table(header, absorbers())
-    print_table(("Probability", "Absorbers", "Its mean", "Share that are damped"), probabilities())
+    header = "S/N", "Probability", "Absorbers", "Its mean", "Share that are damped"
+    print_table(header, [*probabilities(3), *probabilities(8)])
     print_table(("Forests", "Masked as absorbers"), dark_forests())
     header = (
         "S/N",

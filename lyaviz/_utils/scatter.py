@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from lyaviz._utils.checks import Array
 
 _ORDER = 6
+_TAPS = np.array([(-1.0) ** n * math.comb(_ORDER, n) for n in range(_ORDER + 1)])
 _WINDOW = 301  # pixels; gives the noise to about 7%
 _OUTLIER = 4.0**2
 _MOST_HIDDEN = 2.5
@@ -43,7 +44,7 @@ def estimate(flux: Array, shape: Array | None = None, signal: Sequence[float] = 
 
 def _variance(flux: Array, shape: Array, lag: int) -> Array:
     taps = np.zeros(_ORDER * lag + 1)
-    taps[::lag] = [(-1) ** n * math.comb(_ORDER, n) for n in range(_ORDER + 1)]
+    taps[::lag] = _TAPS
     power = np.convolve(flux, taps, "valid") ** 2 / np.convolve(shape, taps**2, "valid")
     power = np.pad(power, len(taps) // 2, mode="reflect")
     level = uniform_filter1d(power, _WINDOW)
@@ -90,16 +91,17 @@ def miss(flux: Array, sigma: Array) -> float:
 def _misfit(flux: Array, sigma: Array) -> float:
     """How badly the pattern of `sigma`, at its best level, fits the scatter: a tempered χ²."""
     with np.errstate(all="ignore"):
-        pulls = (np.diff(flux, 2, prepend=flux[0], append=flux[-1]) / sigma) ** 2
-        pulls = np.minimum(pulls, np.quantile(pulls, 0.99))
-        return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + 2 * np.log(sigma).mean())
+        expected = np.convolve(sigma**2, _TAPS**2, "valid")
+        pulls = np.convolve(flux, _TAPS, "valid") ** 2 / expected
+        pulls = np.minimum(pulls, 3 * _OUTLIER * np.median(pulls))
+        return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + np.log(expected).mean())
 
 
 def fits_only_as(flux: Array, column: Array, said: str, other: str) -> bool:
     """Whether `column` fits the scatter, in level and in pattern, as `other` and not as `said`."""
     good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
     flux, named, rival = flux[good], as_sigma(column[good], said), as_sigma(column[good], other)
-    if (away := miss(flux, rival)) > 0.3 or away > miss(flux, named) - 0.1:
+    if (away := miss(flux, rival)) > 0.3 or away > miss(flux, named) + 0.1:
         return False
     return _misfit(flux, rival) < min(_misfit(flux, named**0), _misfit(flux, named)) - 4
 

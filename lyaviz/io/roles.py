@@ -138,7 +138,7 @@ def _by_content(
     others = [name for name in rows if name not in axes and not _counts_rows(rows[name])]
     if "flux" not in settled and others:
         pair = [rows[name] for name in others[:2] if rows[name].shape == rows[others[0]].shape]
-        swapped = len(pair) == 2 and _cost(*pair[::-1]) < _cost(*pair) - 20
+        swapped = len(pair) == 2 and _cost(*pair[::-1]) < _cost(*pair) - 10
         found["flux"] = others.pop(1 if swapped else 0)
     flux = _row(values[name]) if (name := (roles | found).get("flux", "")) else None
     if flux is None:

@@ -2,7 +2,8 @@
 
 The lines' places and typical strengths are those of published composite spectra. Everything is
 drawn anew for each quasar, and some of it together: lines are strong or weak as a family, and in
-quasars with weak ones the highly ionised lines are blueshifted and broad.
+quasars with weak ones the highly ionised lines are blueshifted and broad. The lowly ionised
+lines vary as a group, and so do the broad wings.
 """
 
 import numpy as np
@@ -16,14 +17,14 @@ _STEP_KMS = 280.0  # They are drawn on this grid, and interpolated.
 # fmt: off
 _LINES = np.array([
     (945.0, 2.0, 2500, 0.5), (975.0, 3.2, 1700, 1.0), (990.0, 1.5, 1500, 0.7),  # Lyδ, C III, N III
-    (1026.0, 2.2, 1300, 1.0), (1034.0, 5.0, 1300, 1.1), (1033.0, 7.5, 4200, 0.6),  # Lyβ, O VI
-    (1064.0, 1.6, 1700, 0.3), (1073.5, 1.9, 1500, 0.3), (1084.0, 0.7, 1400, 0.6),  # S IV, N II
-    (1117.5, 1.0, 1700, 0.2), (1126.0, 1.4, 1700, 0.2), (1147.0, 0.4, 2500, 0.2),  # Fe III, P V
-    (1175.5, 0.9, 1300, 0.4), (1194.0, 0.6, 1300, 0.4),  # C III*, Si II
-    (1215.7, 12.0, 620, 1.7), (1215.7, 32.0, 1700, 1.0), (1215.7, 42.0, 4900, 0.6),  # Lyα
-    (1240.0, 13.0, 1600, 0.5), (1262.0, 1.8, 1500, 0.6), (1304.0, 3.0, 1600, 0.5),  # N V, O I
-    (1335.0, 1.0, 1400, 0.4), (1398.0, 5.0, 1700, 0.6), (1398.0, 4.5, 4000, 0.4),  # C II, Si IV
-    (1486.0, 0.4, 1300, 1.0), (1549.0, 15.0, 1100, 1.5), (1547.0, 26.0, 3700, 0.8),  # N IV], C IV
+    (1026.0, 2.2, 1300, 1.0), (1034.0, 5.0, 1600, 1.1), (1035.0, 9.5, 4000, 0.9),  # Lyβ, O VI
+    (1064.0, 1.3, 1700, 0.3), (1073.5, 1.7, 1700, 0.3), (1084.0, 0.7, 1400, 0.6),  # S IV, N II
+    (1117.5, 0.7, 1900, -.5), (1126.0, 1.0, 1900, -.5), (1147.0, 0.3, 2500, 0.2),  # Fe III, P V
+    (1175.5, 0.7, 1300, 0.0), (1194.0, 0.6, 1300, 0.0),  # C III*, Si II
+    (1215.7, 12.0, 620, 1.7), (1215.7, 32.0, 1700, 1.0), (1215.7, 42.0, 5000, 0.7),  # Lyα
+    (1240.0, 13.0, 1600, 0.5), (1262.0, 1.6, 1500, 0.0), (1304.0, 2.4, 1600, 0.0),  # N V, O I
+    (1335.0, 0.8, 1400, -.3), (1398.0, 5.0, 1700, 0.6), (1398.0, 4.5, 4000, 0.4),  # C II, Si IV
+    (1486.0, 0.4, 1300, 1.0), (1549.0, 15.0, 1100, 1.5), (1547.0, 28.0, 3900, 0.8),  # N IV], C IV
     (1615.0, 9.0, 6500, 0.7), (1640.0, 2.5, 1300, 1.4), (1665.0, 3.0, 1600, 1.0),  # He II, O III]
     (1750.0, 1.2, 1800, 0.3), (1860.0, 3.0, 1900, 0.0), (1892.0, 5.0, 1500, 0.2),  # N III], Al III
     (1909.0, 15.0, 2000, 0.7), (2075.0, 4.0, 3500, 0.0), (2480.0, 35.0, 14000, 0.3),  # C III], Fe
@@ -31,6 +32,8 @@ _LINES = np.array([
 ], np.float32)
 # fmt: on
 _IONISED = np.isin(_LINES[:, 0], (1033, 1034, 1240, 1398, 1547, 1549, 1640))
+_LOW = np.isin(_LINES[:, 0], (1084, 1117.5, 1126, 1175.5, 1194, 1262, 1304, 1335))
+_WINGS = _LINES[:, 2] > 3500
 
 
 def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
@@ -77,12 +80,14 @@ def _emission(rng: np.random.Generator, count: int, velocity: Array) -> Array:
     centre, strength, width, follows = _LINES.T
     family = 0.38 * normal() - 0.12
     strength = strength * np.exp(follows * family + 0.18 * normal() + 0.25 * normal(len(centre)))
+    strength *= np.exp(_LOW * 0.5 * normal() + _WINGS * 0.25 * normal())
     strength *= np.where(
         rng.random((count, 1)) < 0.05, rng.uniform(-0.1, 0.5, (count, 1)).clip(0), 1
     )
     wind = np.maximum(250 - 900 * family + 350 * normal(), -200)
     place = physics.velocity(centre) - wind * np.where(_IONISED, 1, 0.3) + 160 * normal(len(centre))
     width = width * np.exp(0.18 * normal() - 0.2 * family + 0.12 * normal(len(centre)))
+    width *= np.exp(_WINGS * 0.2 * normal())
     height = strength / centre * physics.LIGHT_KMS / (width * 2.72)
     # Student's profile with five degrees of freedom has the wings that a Gaussian lacks.
     offset = (velocity - place.astype(np.float32)[..., None]) / width[..., None]

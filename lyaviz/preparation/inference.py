@@ -15,7 +15,11 @@ from lyaviz.records import masking
 from lyaviz.records.masking import Absorber
 
 _FOREST = frames.CELLS[: frames.FOREST_CELLS]
-_LISTED = 0.1  # the least probability of an absorber that is worth a row
+_LISTED = 0.05  # the least probability of an absorber that is worth a row
+# Training shows more damped absorbers than nature does, so the network's odds are too high. These
+# factors on them, at two S/N, were fitted on 4,200 validation quasars: one in five had a damped
+# absorber, and one in three an undamped trough.
+_ODDS = {3.0: 0.4, 5.0: 0.25}
 _DARKEST_Z = 5.5  # Beyond it, real forests have long black troughs that the mock lacks.
 _SPREAD = 3  # cells to each side, over which one absorber's probability can lie
 _NARROWEST_KMS = 2_000  # of a trough that counts as broad
@@ -62,24 +66,28 @@ def _one(view: Framed, answers: Mapping[str, Array]) -> Inferred:
     )
     troughs = masking.runs(answers["broad"] > 0.5, _SPEEDS).round(-2).tolist()
     outflows = [(slow, fast) for fast, slow in troughs[::-1] if fast - slow >= _NARROWEST_KMS]
-    return Inferred(
-        np.exp(logs) * view.unit(draft.wavelength), error, _absorbers(answers, cells), outflows
-    )
+    continuum = np.exp(logs) * view.unit(draft.wavelength)
+    good = draft.reason == masking.GOOD
+    noise = np.median((draft.pixels.noise / continuum)[good])
+    snr = (frames.PIXEL_KMS / draft.pixel_kms) ** 0.5 / max(noise, 1e-6)
+    odds = float(np.interp(snr, list(_ODDS), list(_ODDS.values())))
+    return Inferred(continuum, error, _absorbers(answers, cells, odds), outflows)
 
 
-def _absorbers(answers: Mapping[str, Array], cells: Array) -> list[Absorber]:
+def _absorbers(answers: Mapping[str, Array], cells: Array, odds: float) -> list[Absorber]:
     """Each cell has the chance that a damped absorber is centred there. Neighbours' add up."""
     telling = physics.wavelength(cells) < physics.LYA * (1 + _DARKEST_Z)
     chances, found = answers["damped"].astype(float) * telling, []
     while chances.max() > _LISTED / (2 * _SPREAD + 1):
         peak = chances.argmax()
         near = slice(max(peak - _SPREAD, 0), peak + _SPREAD + 1)
-        if (total := chances[near].sum()) >= _LISTED:
+        said = min(total := chances[near].sum(), 1)
+        if (probability := odds * said / (odds * said + 1 - said)) >= _LISTED:
             place, log_n, error = (
                 float(values[near] @ chances[near] / total)
                 for values in (cells, answers["log_n"], answers["log_n_error"])
             )
-            numbers = physics.wavelength(place), log_n, error, min(total, 1)
+            numbers = physics.wavelength(place), log_n, error, probability
             found.append(Absorber._make([*np.array(numbers).round(3).tolist(), True]))
         chances[near] = 0
     return sorted(found)

@@ -44,7 +44,7 @@ class Options:
     """Further ranges to mask, in each quasar's rest-frame Å."""
     continuum_error: float | None = None
     """1σ in ln(continuum), in place of the inferred error, or of 0.045 for a given continuum."""
-    absorber_probability: float = 0.5
+    absorber_probability: float = 0.25
     """An absorber is masked if it is at least this likely to be damped."""
     accept_absorbers: Sequence[float] = ()
     """The observed Å of listed absorbers to mask whatever their probability."""

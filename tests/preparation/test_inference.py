@@ -177,3 +177,16 @@ def test_tau_eff_recovers_the_mean_flux_and_refuses_a_circular_continuum():
     assert dimmer.tau_eff[0] == pytest.approx(table.tau_eff[0] + 0.2, abs=1e-4)
     with pytest.raises(Refused, match="red-side"):
         lyaviz.tau_eff(io.prepare(raws[0]).spectra, [2, 3])
+
+
+def test_doubtful_absorbers_are_damped_about_as_often_as_their_probability_says():
+    said, true = [], []
+    for seed in range(450):
+        column = (19.4 + 1.4 * seed / 450, None, None)[seed % 3]
+        quasar = simulate_quasar(2.4 + seed % 16 / 10, 4, 3000 + seed, column, trough=seed % 3 == 1)
+        damped = [centre_of(quasar, at) for at, log_n in quasar.features.absorbers if log_n >= 20]
+        for absorber in io.prepare(quasar.raw, keep_redshift=True).absorbers:
+            if absorber.probability < 0.7:
+                said.append(absorber.probability)
+                true.append(any(abs(absorber.wavelength - at) < 15 for at in damped))
+    assert len(said) > 100 and np.mean(true) == pytest.approx(np.mean(said), abs=0.07)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import lyaviz
 from lyaviz import Refused, io, read_spectra
+from lyaviz.mocks.quasar import simulate_quasar
 from tests import spectrum_files as files
 
 W, F, E = files.arrays()
@@ -200,3 +201,14 @@ def test_a_result_saved_as_csv_is_not_normalised_again(tmp_path, kept):
     table[kept or table.colnames].write(tmp_path / "tau.csv")
     assert_clean(tmp_path / "tau.csv")
     assert_clean(table)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("power", [1, 2, -2])
+def test_noise_near_one_is_told_apart_by_its_pattern(seed, power):
+    """At that level an error, a variance and an inverse variance are all of one size."""
+    raw = simulate_quasar(3, 15, seed).raw
+    good = np.isfinite(raw.noise)
+    flux, noise = (each[good] / np.median(raw.noise) for each in (raw.flux, raw.noise))
+    (found,) = io.read_raw(np.array([raw.wavelength[good], flux, noise**power]))
+    np.testing.assert_allclose(found.noise, noise, rtol=1e-5)
