@@ -37,11 +37,11 @@ _TIMER = """([first, last]) => {
 }"""
 
 
-def answer_seconds(page, label: str, plots: tuple[int, int | None], presses: int = 11) -> float:
+def answer_seconds(page, label: str, plots: tuple[int, int | None], presses: int = 15) -> float:
     """The median over steps of a slider, each to a value that no cache has seen."""
     times, handle = [], browser.handle(page, label)
-    for _ in range(presses):
-        page.wait_for_timeout(600)
+    for press in range(presses):
+        page.wait_for_timeout(600 + 17 * press / presses)  # at every phase of the browser's frames
         page.evaluate(_TIMER, list(plots))
         handle.press("ArrowRight")
         times.append(page.evaluate("window.took") / 1000)

@@ -77,7 +77,10 @@ def methods() -> Iterator[Timing]:
             }
         for method, rivals in baselines.items():
             lyaviz.reconstruct(spectra[0], method)
-            ours = measure(partial(lyaviz.reconstruct, spectra, method))
+            run = partial(lyaviz.reconstruct, spectra, method)
+            seconds, peak = measure(run)
+            # A virtual machine can take a second to hand over each gigabyte for the first time.
+            ours = min(seconds, best_of(run, 1)), peak
             yield from (Timing(method, "Python", case, *ours, *rival) for rival in rivals.items())
 
 

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import IO, Any
 
 import charset_normalizer
@@ -15,7 +14,7 @@ from lyaviz._utils.files import PathLike
 from lyaviz.io.source import Source, Uploads, check_size, size_of
 
 MAX_TEXT_BYTES = 64 * 2**20
-_PREAMBLE = 2000  # rows in which the table must start
+_PREAMBLE = 5000  # lines in which the table must start
 _BLOCK = 1000  # lines that are split at once, if they hold nothing but numbers
 _PLAIN = "0123456789+-.eE \tnaNif"
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,6}[!?,;\t])|[%!\\]|//)")  # but not "#N/A,"
@@ -98,7 +97,7 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
             _COMMENT.match(lines[line - 1]) or _SUMMARY.fullmatch(cells[0])
         )
 
-    stride = len(lines) // 200 + 1
+    stride = len(lines) // 200 | 1  # An even one could meet only blank lines.
     delimiter = max(
         (";", "\t", "|", ",", None),
         key=lambda mark: sum(
@@ -107,15 +106,20 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
     )
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):
         delimiter = declared[1]
-    top = list(islice(_rows(lines, delimiter, slice(None)), _PREAMBLE))
-    data = [row for row in top if is_data(row)]
+    data = list(filter(is_data, _rows(lines, delimiter, slice(0, _PREAMBLE, 17))))
+    if len(data) < 100:  # Only a long table can be judged by a sample.
+        data = list(filter(is_data, _rows(lines, delimiter, slice(_PREAMBLE))))
     if not data:
         raise Refused("it holds no rows of numbers")
     # A title can hold numbers too, so take the table's width from further down.
     typical = data[len(data) // 2][1]
     words = _words(typical)
-    first = next(row for row in data if _words(row[1]) <= words and len(row[1]) >= len(typical))
-    above = [row for row in top if row[0] < first[0] and is_heading(row[1])]
+    first = next(
+        row
+        for row in filter(is_data, _rows(lines, delimiter, slice(None)))
+        if _words(row[1]) <= words and len(row[1]) >= len(typical)
+    )
+    above = [row for row in _rows(lines, delimiter, slice(first[0] - 1)) if is_heading(row[1])]
     # A comment or a title can look like a heading. A real one has a name for every column.
     fitting = [row for row in above if len(row[1]) == len(typical)] or [
         row for row in above if delimiter and not _COMMENT.match(lines[row[0] - 1])

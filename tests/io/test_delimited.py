@@ -46,3 +46,11 @@ def test_an_empty_error_column_counts_as_none(tmp_path):
     (tmp_path / "empty.csv").write_text(",\n".join(["wave,flux,error\n" + rows[0], *rows[1:], ""]))
     (none,), (empty,) = (read_raw(tmp_path / name) for name in ("none.csv", "empty.csv"))
     np.testing.assert_array_equal(empty.noise, none.noise)
+
+
+@pytest.mark.parametrize("titles", [0, 1, 1500])
+@pytest.mark.parametrize("count", [3, 150, 399, 3500])
+def test_blank_lines_between_all_rows_change_nothing(titles, count):
+    spaced = "\n\n".join(lines(";")[: count + 1]).splitlines()
+    table = delimited.table(["# a title"] * titles + spaced)
+    np.testing.assert_array_equal(table["c"], VALUES[:count, 2])

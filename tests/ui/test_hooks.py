@@ -34,6 +34,7 @@ PANEL_JS = Path(pn.__file__).parent / "dist" / "panel.min.js"
     [
         (Syncable, "self._debounce"),
         (Syncable, "self._process_events("),
+        (Syncable, "async def _change_coroutine("),
         (notebook.push, "comm._comm"),
         (JupyterComm.init, "self._comm = "),
         (resources, "def get_env("),

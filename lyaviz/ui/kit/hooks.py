@@ -4,6 +4,7 @@ None of these has a public route. tests/ui/test_hooks.py has a test for each, wh
 new release has moved.
 """
 
+import asyncio
 import time
 from functools import cache
 from typing import Any, ClassVar
@@ -17,7 +18,7 @@ from panel.pane.base import ModelPane, Pane
 from tornado.websocket import WebSocketHandler
 
 _FRAME_MS = 30
-_REPLY_MS = 2  # for Bokeh to acknowledge a change. Panel waits 10 ms if it finds the socket in use.
+_TURNS_TO_REPLY = 20  # of the event loop
 
 PAGE_SCRIPT = """
 // Bokeh rewrites each axis's style sheet, unchanged, on every paint. The browser then restyles
@@ -61,8 +62,9 @@ FADE = """
 if (!cb_obj.element?.isConnected) cb_obj.element = Bokeh.index.find_one(cb_obj)?.el
 const {element} = cb_obj, waiting = cb_obj.tags.length > 0
 element?.setAttribute("aria-busy", waiting)
-if (element) element.style.transition = waiting ? "opacity 0.2s 0.2s" : ""
-if (element) element.style.opacity = waiting ? 0.35 : ""
+clearTimeout(cb_obj.dimming)  // Most answers come too soon to need it, and it slows their painting.
+if (element && waiting) cb_obj.dimming = setTimeout(() => element.style.opacity = 0.35, 250)
+else if (element) element.style.opacity = ""
 """
 
 # In a notebook Panel sends the kernel's own changes back to it. That doubles the traffic, and two
@@ -84,9 +86,15 @@ class Prompt:
     _busy_until = 0.0
 
     def _delay_ms(self) -> int:
-        return max(_REPLY_MS, round(1000 * (self._busy_until - time.monotonic())))
+        return max(0, round(1000 * (self._busy_until - time.monotonic())))
 
     _debounce: Any = property(_delay_ms)
+
+    async def _change_coroutine(self, *args: Any, **options: Any) -> None:
+        # Let Bokeh finish acknowledging the change: Panel waits 10 ms if it finds the socket in use.
+        for _ in range(_TURNS_TO_REPLY):
+            await asyncio.sleep(0)
+        await super()._change_coroutine(*args, **options)  # type: ignore[misc]
 
     def _process_events(self, events: dict[str, Any]) -> None:
         start = time.monotonic()
