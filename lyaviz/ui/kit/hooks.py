@@ -91,7 +91,7 @@ class Prompt:
     _debounce: Any = property(_delay_ms)
 
     async def _change_coroutine(self, *args: Any, **options: Any) -> None:
-        # Let Bokeh finish acknowledging the change: Panel waits 10 ms if it finds the socket in use.
+        # Let Bokeh finish acknowledging it: Panel waits 10 ms if it finds the socket in use.
         for _ in range(_TURNS_TO_REPLY):
             await asyncio.sleep(0)
         await super()._change_coroutine(*args, **options)  # type: ignore[misc]
