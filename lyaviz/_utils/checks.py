@@ -90,7 +90,8 @@ def is_frozen_batch(value: Any) -> bool:
     """Whether it is a clean batch that nothing can write to, and so needs no private copy."""
     if type(value) is not np.ndarray or value.flags.writeable or not value.flags.owndata:
         return False
-    return value.ndim == 2 and value.size > 0 and value.dtype == np.float32
+    clean = value.dtype == np.float32 and value.flags.c_contiguous
+    return clean and value.ndim == 2 and value.size > 0
 
 
 def spread(name: str, value: Any, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:

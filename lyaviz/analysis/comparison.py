@@ -2,6 +2,11 @@
 
 Each draw of the telescope and of the forest has new data and a new training set. FACT's draws only
 reshuffle the same 1,000 events, so they are not independent, and their spread is too small.
+
+The telescope sees 20,000 γ rays of index 2.2 with a line at 5 TeV, and trains on 30,000 of index
+1.5. FACT trains on 600 events, and sees the rest thinned to a harder spectrum. The forest has 1,000
+sightlines whose τ is changed to 0.8 τ^1.1, a shape that the mock lacks. The naive histogram is of
+each event's likeliest bin, or of `posterior`'s mean.
 """
 
 import time

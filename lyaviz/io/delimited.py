@@ -145,16 +145,22 @@ def parse(lines: list[str], is_heading: Callable[[list[str]], bool], least: int)
             grid.lines.extend(range(low + 1, high + 1))
         else:
             some = list(rows(slice(low, high)))
-            for number, cells in some:
-                # Between spaces, a missing value would shift the rest; at the end, the file is cut.
-                short = len(cells) < len(typical) and (delimiter is None or number == len(lines))
-                if len(cells) != width and (any(cells[width:]) or short):
-                    raise Refused(f"line {number} has {len(cells)} values for {width} columns")
+            # Between spaces, a missing value would shift the rest; at the end, the file is cut.
+            whole = range(len(lines) if delimiter else 0, len(lines) + 1)
+            block = _ragged_columns(some, width, len(typical), whole)
             grid.lines.extend(number for number, _ in some)
-            block = list(zip(*((cells + [""] * width)[:width] for _, cells in some), strict=True))
         for column, more in zip(grid.columns, block, strict=False):
             column.extend(more)
     return grid
+
+
+def _ragged_columns(rows: list[Row], width: int, usual: int, whole: range) -> list[Any]:
+    """The columns of `rows`, padded with empty cells. Lines in `whole` need the `usual` count."""
+    for number, cells in rows:
+        short = len(cells) < usual and number in whole
+        if len(cells) != width and (any(cells[width:]) or short):
+            raise Refused(f"line {number} has {len(cells)} values for {width} columns")
+    return list(zip(*((cells + [""] * width)[:width] for _, cells in rows), strict=True))
 
 
 def _plain_columns(lines: list[str], delimiter: str | None, width: int) -> list[Any]:

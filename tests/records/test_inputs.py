@@ -140,3 +140,12 @@ def test_no_training_sightline_of_a_grid_touches_one_that_is_held_out(rows, colu
 def test_summaries_keep_text_as_text():
     html = Reconstruction(FLUX, "<b>mine</b>", 6)._repr_html_()
     assert "&lt;b&gt;mine" in html and "2 × 6 pixels" in html
+
+
+def test_a_result_never_shares_an_array_that_its_maker_can_still_change():
+    mine = np.ones((2, 8), np.float32)
+    view = mine.view()
+    view.flags.writeable = False
+    results = [lyaviz.Reconstruction(tau, "mine", 1, flux=tau) for tau in (mine, view)]
+    mine[:] = 2
+    assert all((result.tau == 1).all() and (result.flux == 1).all() for result in results)
