@@ -32,8 +32,8 @@ def best_smoothing(scenario):
         spectra = lyaviz.observe(lines, scenario, snr)
 
         def rmse(method, sigma, spectra=spectra):
-            tau = lyaviz.reconstruct(spectra, method, sigma).tau
-            return np.sqrt(np.mean((tau - spectra.truth) ** 2, dtype=float))
+            result = lyaviz.reconstruct(spectra, method, sigma)
+            return lyaviz.score(result, spectra.truth).rmse_all.iloc[0]
 
         best, width = min((rmse("smoothed-log", s), s) for s in np.arange(1, 8.1, 0.5))
         yield scenario, snr, width, f"{best:.3f}", f"{best / rmse('cnn', 6):.2f}"

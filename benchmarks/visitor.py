@@ -26,6 +26,12 @@ def _models(node: Any) -> Iterator[dict[str, Any]]:
             yield from _models(child)
 
 
+async def _until(condition: Callable[[], bool]) -> None:
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.005)
+
+
 class Visitor:
     """`arrivals` lists (time, layer name, values) for each new y that a line is sent."""
 
@@ -50,9 +56,7 @@ class Visitor:
         if drawn:
             self._event("document_ready")
         self._listening = asyncio.create_task(self._listen())
-        async with asyncio.timeout(30):
-            while "S/N" not in self.controls:  # The page comes in pieces, and that in the last.
-                await asyncio.sleep(0.005)
+        await _until(lambda: "S/N" in self.controls)  # That is in the page's last piece.
         return self
 
     def close(self) -> None:
@@ -68,15 +72,11 @@ class Visitor:
 
     async def drew(self, line: str) -> None:
         """Wait until the page has a line of that name."""
-        async with asyncio.timeout(30):
-            while line not in self._lines.values():
-                await asyncio.sleep(0.005)
+        await _until(lambda: line in self._lines.values())
 
     async def sent(self, line: str, fits: Callable[[np.ndarray], bool] = lambda _: True) -> None:
         """Wait until `line` has been sent values that fit."""
-        async with asyncio.timeout(60):
-            while not any(name == line and fits(y) for _, name, y in self.arrivals):
-                await asyncio.sleep(0.02)
+        await _until(lambda: any(name == line and fits(y) for _, name, y in self.arrivals))
 
     def _event(self, name: str, *entries: list[Any]) -> None:
         data = {"type": "event", "name": name, "values": {"type": "map", "entries": entries}}

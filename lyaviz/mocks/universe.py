@@ -114,14 +114,14 @@ def cells_along(size_mpc_h: float, z: float) -> int:
 
 def through(columns: Array, size_mpc_h: float, z: float, t0: float, slope: float) -> Sightlines:
     """τ up to a factor, and the fields, from (ln density, velocity) in a mesh's columns."""
+    from scipy.interpolate import CubicSpline  # It is slow to import.
+
     count, cells = columns.shape[1], cells_along(size_mpc_h, z)
     fine = 2 * cells  # or the cells of a cold, expanding void would show as ripples
     fine_kms = size_mpc_h * physics.kms_per_mpc_h(z) / fine
     values = np.empty((4, count, cells), np.float32)
     for rows in grid.chunks(count, cells):
         closed = np.pad(columns[:, rows], ((0, 0), (0, 0), (0, 1)), "wrap")
-        from scipy.interpolate import CubicSpline  # It is slow to import.
-
         spline = CubicSpline(np.linspace(0, 1, closed.shape[-1]), closed, -1, "periodic")
         logs, speed = spline((np.arange(fine) + 0.5) / fine).astype(np.float32)
         heat, tau = gas.absorption(logs, speed, t0, slope, 1, fine_kms)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
 import panel as pn
 import param
 
-from lyaviz.ui.kit.hooks import Scripted
+from lyaviz.ui.kit.widgets import Carrier
 
 # Replacing the entry keeps a drag out of the back button's history, as Panel's own sync does not.
 # It takes the browser a third of a frame, and so waits until the plots have been painted.
@@ -78,12 +78,8 @@ def requested() -> dict[str, str]:
     }
 
 
-class _Writer(Scripted, pn.widgets.TextInput):
-    scripts: ClassVar[dict[str, str]] = {"value": _WRITE}
-
-
 def writer(state: Any, names: Sequence[str], query: Callable[[], Mapping[str, str]]) -> Any:
     """A hidden widget that writes `query()` to the URL when any of `names` is set."""
-    carrier = _Writer(visible=False)
+    carrier = Carrier(_WRITE)
     state.param.watch(lambda *_: setattr(carrier, "value", urlencode(query())), names, precedence=3)
     return carrier

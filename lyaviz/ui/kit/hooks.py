@@ -110,7 +110,9 @@ class Scripted:
     After one use of `jscallback`, Panel searches the whole page for more at every change of layout.
     """
 
-    scripts: ClassVar[dict[str, str]]
+    def __init__(self, *objects: Any, scripts: dict[str, str], **options: Any) -> None:
+        super().__init__(*objects, **options)
+        self.scripts = scripts
 
     def _get_model(self, *args: Any, **options: Any) -> Any:
         model = super()._get_model(*args, **options)  # type: ignore[misc]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from html import escape
 from importlib.resources import files
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
 
@@ -97,7 +97,7 @@ class Tiles(pn.viewable.Viewer):
 
 
 class _FadingColumn(Scripted, pn.Column):
-    scripts: ClassVar[dict[str, str]] = {"tags": FADE}
+    pass
 
 
 class Fading(pn.viewable.Viewer):
@@ -105,7 +105,9 @@ class Fading(pn.viewable.Viewer):
 
     def __init__(self, *objects: Any, **options: Any) -> None:
         super().__init__()
-        self._column = _FadingColumn(*objects, sizing_mode="stretch_width", **options)
+        self._column = _FadingColumn(
+            *objects, scripts={"tags": FADE}, sizing_mode="stretch_width", **options
+        )
 
     @property
     def stale(self) -> bool:

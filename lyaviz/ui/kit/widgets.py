@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import panel as pn
@@ -178,13 +178,16 @@ def control(kind: Any, parameter: param.Parameter, **options: Any) -> Any:
     return kind.from_param(parameter, **helped(parameter.doc, **options))
 
 
-class _Downloader(Scripted, pn.widgets.TextInput):
-    scripts: ClassVar[dict[str, str]] = {"value": _DOWNLOAD}
+class Carrier(Scripted, pn.widgets.TextInput):
+    """A hidden widget that hands each new value to `script`, in the browser."""
+
+    def __init__(self, script: str) -> None:
+        super().__init__(scripts={"value": script}, visible=False)
 
 
 def downloads() -> tuple[pn.widgets.TextInput, Callable[[str, bytes], None]]:
     """(a hidden widget for the page, a function that makes the browser save bytes under a name)."""
-    carrier, numbers = _Downloader(visible=False), count()
+    carrier, numbers = Carrier(_DOWNLOAD), count()
 
     def send(name: str, content: bytes) -> None:
         carrier.value = json.dumps([name, base64.b64encode(content).decode(), next(numbers)])

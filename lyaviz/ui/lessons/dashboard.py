@@ -7,7 +7,7 @@ import panel as pn
 import param
 
 from lyaviz.ui.kit import address
-from lyaviz.ui.kit.layout import note, stretched
+from lyaviz.ui.kit.layout import column, note, stretched
 from lyaviz.ui.lessons.bands import Bands
 from lyaviz.ui.lessons.distributions import Distributions
 from lyaviz.ui.lessons.gas import GasToForest
@@ -93,4 +93,4 @@ def view() -> pn.Column:
     bad += address.restore(lessons.current, _linked(lessons.current), query)
     lessons.message = address.complaint(bad)
     carrier = address.writer(lessons, ["changed"], lessons.query)
-    return pn.Column(lessons, carrier, sizing_mode="stretch_width")
+    return column(lessons, carrier)

@@ -110,6 +110,7 @@ class Lesson(pn.viewable.Viewer):
         for area, each in cards.items():
             each.styles = {**CARD, "grid-area": area, "align-self": "start"}
         self.param.watch(self.redraw, self.settings)
+        self.param.watch(self._draw, "revealed")
         self.param.watch(self._tell, ["guess", "revealed"])
         self.redraw()
         return column(*cards.values(), stylesheets=[_AREAS])
@@ -131,6 +132,7 @@ class Lesson(pn.viewable.Viewer):
         self._mark(stale=False)
         if len(self._lower.row) != len(found.charts):
             self._lower.fill([_Filling(styles=CELL) for _ in found.charts])
+        self._draw()
         tiles = (
             f"<div><dd>{escape(value)}</dd><dt>{escape(caption)}</dt></div>"
             for caption, value in found.figures.items()
@@ -138,12 +140,16 @@ class Lesson(pn.viewable.Viewer):
         self._figures.object = f"<dl>{''.join(tiles)}</dl>"
         self._tell()
 
-    def _tell(self, *_: Any) -> None:
-        words, found = "", self.found
+    def _draw(self, *_: Any) -> None:
         hidden = () if self.revealed else self.spoilers
-        for pane, stack in zip(self._lower.row, found.charts if found else (), strict=False):
+        for pane, stack in zip(
+            self._lower.row, self.found.charts if self.found else (), strict=True
+        ):
             charts = [stack] if isinstance(stack, Chart) else stack
             pane.param.update(object=[without(chart, *hidden) for chart in charts])
+
+    def _tell(self, *_: Any) -> None:
+        words, found = "", self.found
         if self.revealed and found:
             if found.verdict is not None:
                 mark = {None: "", found.verdict: "✓ "}.get(self.guess, "Not quite. ")

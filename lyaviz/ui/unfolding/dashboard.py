@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 
 from lyaviz.ui.kit import address
-from lyaviz.ui.kit.layout import card, flow, note
+from lyaviz.ui.kit.layout import card, column, flow, note
 from lyaviz.ui.kit.widgets import button, control, slider
 from lyaviz.ui.unfolding.panels import ConvergencePanel, EstimatePanel, FitPanel, ResponsePanel
 from lyaviz.ui.unfolding.state import SETTINGS, UnfoldingState
@@ -97,4 +97,4 @@ def view() -> pn.Column:
     dashboard = Unfolding()
     dashboard.message = address.complaint(address.restore(dashboard, SETTINGS, address.requested()))
     carrier = address.writer(dashboard, SETTINGS, lambda: address.query_of(dashboard, SETTINGS))
-    return pn.Column(dashboard, carrier, sizing_mode="stretch_width")
+    return column(dashboard, carrier)
