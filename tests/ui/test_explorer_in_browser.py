@@ -14,6 +14,7 @@ import lyaviz
 from lyaviz.methods import METHODS
 from lyaviz.mocks.quasar import simulate_quasar
 from lyaviz.ui import State
+from lyaviz.ui.explorer.topics import TOPICS
 from tests import browser as driver
 from tests.browser import handle, layer, plots, until
 from tests.ui.visiting import (
@@ -191,9 +192,6 @@ def test_a_handout_works_offline(visit, tmp_path):
 def test_every_view_fits_every_screen(visit, theme, query):
     page = visit(f"explorer?{query}", theme=theme, plots=4)
     assert (imread(io.BytesIO(page.screenshot()))[..., :3].mean() > 0.5) == (theme == "light")
-    if not query:
-        driver.wait_for_plots(page, 7)
-        assert page.evaluate("document.documentElement.scrollHeight") <= 900
     page.get_by_role("button", name="Agreement" if query else "Scores").press("Enter")
     page.get_by_text("pure noise" if query else "coverage").first.wait_for()
     for width, height in driver.SIZES.values():
@@ -201,6 +199,20 @@ def test_every_view_fits_every_screen(visit, theme, query):
         until(page, lambda: driver.layout_faults(page) == [], 5)
     page.get_by_role("button", name="light and dark").press("Enter")
     assert (imread(io.BytesIO(page.screenshot()))[..., :3].mean() > 0.5) == (theme == "dark")
+
+
+@pytest.mark.parametrize("query", ["", "source=quasar"])
+def test_no_tab_needs_scrolling_on_a_laptop(visit, query):
+    page = visit(f"explorer?{query}", plots=4)
+    tabs = [page.get_by_role("button", name=topic.label, exact=True) for topic in TOPICS.values()]
+    tabs = [tab for tab in tabs if tab.count()]
+    assert len(tabs) >= 5
+    for tab in tabs:
+        tab.click()
+        page.wait_for_timeout(300)
+        until(page, lambda: page.locator("[aria-busy=true]").count() == 0, 60)
+        page.wait_for_timeout(300)
+        assert page.evaluate("document.documentElement.scrollHeight") <= 900, tab.inner_text()
 
 
 def test_a_first_visit_explains_itself_and_leads_to_every_app(visit):

@@ -89,6 +89,11 @@ def test_a_stopped_server_is_announced_and_the_view_comes_back_with_it(browser, 
         page.close(), lesson.close()
 
 
+def test_the_unfolding_page_needs_no_scrolling_on_a_laptop(visit):
+    page = visit("unfolding", plots=6)
+    assert page.evaluate("document.documentElement.scrollHeight") <= 900
+
+
 def test_a_dropped_socket_is_announced_and_mended(visit):
     page = visit("unfolding?iteration=4", plots=5)
     page.add_init_script("""

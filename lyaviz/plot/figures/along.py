@@ -113,7 +113,7 @@ class Sightline:
             layers,
             ylabel="Δτ / τ" if field == "tau" else "relative error",
             ylim=(-1.15, 1.15),
-            height=148,
+            height=132,
         )
 
     def residuals(self) -> Chart:
@@ -122,14 +122,16 @@ class Sightline:
             label = "(observed − denoised flux) / noise"
             pulls = residuals(self.spectra, result)[0]
             layers[f"{result.method}:residual"] = self._curve(result, pulls, label, 1)
-        return self._chart(layers, ylabel="residual", ylim=(-4.5, 4.5), height=148)
+        return self._chart(
+            layers, ylabel="residual/noise", ylim=(-4.5, 4.5), height=132, legend=False
+        )
 
     def influence(self, gradients: Mapping[str, Array], pixel: int, height: int = 215) -> Chart:
         """dτ(pixel)/dF along the sightline, for the method of each of the results."""
         layers = {"zero": rule(y=0), "pixel": self.marker(self.x[pixel])}
         for result in self.results:
             layers[result.method] = self._curve(result, gradients[result.method], label_of(result))
-        return self._chart(layers, ylabel=f"∂τ(pixel {pixel}) / ∂F", height=height)
+        return self._chart(layers, ylabel=f"∂τ({pixel}) / ∂F", height=height)
 
     @staticmethod
     def marker(x: float) -> Layer:

@@ -62,7 +62,7 @@ def estimate_charts(
     ylim = chart.padded(values[values > 1e-6 * np.nanmax(values)], log=True, margin=0.12)
     frame: dict[str, Any] = {"xlabel": xlabel, "xlim": (edges[0], edges[-1]), "logx": bool(logx)}
     frame["xticks"] = _round_ticks(edges[0], edges[-1]) if logx else None
-    charts = [Chart(layers(1, True), ylabel=ylabel, ylim=ylim, logy=True, height=275, **frame)]
+    charts = [Chart(layers(1, True), ylabel=ylabel, ylim=ylim, logy=True, height=262, **frame)]
     if truth is not None:
         ratios = layers(np.where(truth > 0, truth, np.nan), False)
         charts.append(Chart(ratios, ylabel="÷ truth", ylim=(0, 2), height=160, **frame))

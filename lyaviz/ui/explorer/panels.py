@@ -115,7 +115,7 @@ class TopicPanel(View):
         self._table = Markup(**stretched({"stylesheets": [score_table.STYLE], "margin": 0}))
         self._table.param.update(styles={"flex": "5 1 620px", "min-width": "0"}, visible=False)
         self._tiles, self._remark = Tiles(flex="1 1 320px"), note()
-        self.fading = Fading(flow(self._table, self._tiles, gap=0), self._remark, min_height=215)
+        self.fading = Fading(flow(self._table, self._tiles, gap=0), self._remark, min_height=190)
         self._latest = Latest(self._arrived, _QUIET)
         self.state.param.watch(self._ask, "changed", precedence=1)
         pn.state.onload(self._ask)

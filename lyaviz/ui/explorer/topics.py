@@ -187,7 +187,7 @@ def influences(question: Question) -> Content:
     results = list(question.bench.analysis(setup).results(gradients).values())
     sightline = along.Sightline(spectra, results, question.unit, subject=setup.subject)
     return Content(
-        {"influence": sightline.influence(gradients, pixel, height=150)},
+        {"influence": sightline.influence(gradients, pixel, height=145)},
         "How each network's τ at the marked pixel answers a small rise in each pixel's flux. "
         "Click on the sightline to pick another.",
     )
@@ -247,7 +247,7 @@ def raw_spectrum(question: Question) -> Content:
                 forest.spectra if forest else None,
                 continuum,
                 subject=setup.subject,
-                height=170,
+                height=175,
             )
         },
         " ".join(f"{note[:1].upper()}{note[1:]}." for note in notes),

@@ -19,6 +19,7 @@ SPANS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60)
 _ASKED = 15
 _CENTRE = 180  # a pixel in a trough of the lessons' sightline
 _LINES, _DRAWS = 64, 50
+_KINDS = "in quadrature", "from whole curves"
 
 
 def _sums(values: Array, span: int) -> Array:
@@ -60,6 +61,7 @@ class Sums(Lesson):
         f"Add the 68% errors of {_ASKED} pixels in quadrature. How often is the true sum inside?"
     )
     choices = ("Far less than 68% of the time", "About 68% of the time", "Far more often")
+    spoilers = _KINDS
 
     span = param.Number(
         1.0,
@@ -81,12 +83,12 @@ class Sums(Lesson):
         return [replace(chart, layers=layers, xlim=view, ylim=(0, 9), height=290)]
 
     def findings(self) -> Findings:
-        names, colours = ("in quadrature", "from whole curves"), (style.VERMILION, style.BLUE)
+        colours = style.VERMILION, style.BLUE
         layers, figures = {"claimed": rule(y=0.68, label="claimed")}, {}
-        for name, curve, colour in zip(names, coverage(), colours, strict=True):
+        for name, curve, colour in zip(_KINDS, coverage(), colours, strict=True):
             here = float(np.interp(self.span, SPANS, curve))
-            layers[name] = line(SPANS, curve, colour=colour, width=2.25, label=name)
-            layers[f"{name}:now"] = points(self.span, here, colour=colour, width=2.25)
+            layers[name] = line(SPANS, curve, colour=colour, width=2.25)
+            layers[f"{name}:now"] = points(self.span, here, colour=colour, width=2.25, label=name)
             figures[f"of true sums are within the error {name}"] = f"{here:.0%}"
         chart = Chart(
             layers, f"Over {_LINES} sightlines", "pixels in the sum", "share inside the interval",

@@ -61,7 +61,7 @@ class _Panel(pn.viewable.Viewer):
 class EstimatePanel(_Panel):
     """The truth, the naive histogram and each method's estimate with its error bars."""
 
-    min_height = 455
+    min_height = 442
 
     def __init__(self, state: UnfoldingState | None = None, **settings: Any) -> None:
         super().__init__(state, **settings)
@@ -97,7 +97,7 @@ class FitPanel(_Panel):
     """The counts, against each method's estimate folded with the response again."""
 
     def charts(self, outcome: Trial) -> list[list[Chart]]:
-        return [[plots.refolded_chart(self.state.at_iteration(outcome), height=425)]]
+        return [[plots.refolded_chart(self.state.at_iteration(outcome), height=440)]]
 
 
 class ConvergencePanel(_Panel):

@@ -125,9 +125,13 @@ def test_a_ratio_and_its_inverse_compare_oppositely(ratio):
     assert compared(ratio) + compared(1 / ratio) == 2
 
 
-def test_the_curve_that_answers_the_mapping_question_waits_for_the_answer():
-    lesson = opened(9)
-    curve = lesson._lower.row[-1]
-    assert set(curve.charts[0].layers) == {"now"}
+@pytest.mark.parametrize("number", [8, 9])
+def test_the_curves_that_answer_a_question_wait_for_the_answer(number):
+    def curves():
+        layers = lesson._lower.row[-1].charts[0].layers
+        return [name for name, layer in layers.items() if layer.kind == "line"]
+
+    lesson = opened(number)
+    assert curves() == []
     lesson.revealed = True
-    assert set(curve.charts[0].layers) == {"all", "now"}
+    assert len(curves()) == {8: 2, 9: 1}[number]
