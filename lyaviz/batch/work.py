@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lyaviz import methods, physics
+from lyaviz import methods, networks, physics
 from lyaviz._utils.checks import Refused
 from lyaviz._utils.files import AlreadyExistsError
 from lyaviz.analysis.troughs import trough_columns
@@ -42,6 +42,8 @@ class Job(Reader):
         files = {"weights_sha256": self.weights, "catalog_sha256": self.catalog}
         files |= {"absorbers_sha256": self.absorber_catalog, "bal_sha256": self.bal_catalog}
         plain |= {key: path and Source(Path(path)).checksum() for key, path in files.items()}
+        for name in "quasar", "redshift", "posterior":  # An upgrade may have retrained them.
+            plain[f"{name}_sha256"] = Source(networks.shipped_path(name, "survey")).checksum()
         return {key: value for key, value in plain.items() if value not in (None, {})}
 
     def reconstruct(self, spectra: Spectra) -> Any:
@@ -147,7 +149,7 @@ def _finished(task: Task, job: Job, origin: dict[str, Any]) -> Outcome:
         if all(meta.get(key) == value for key, value in wanted.items()):
             return _outcome(task, meta, rows_of(meta), resumed=True)
     raise Refused(
-        f"{task.output} exists, and is not its result with these inputs and settings: "
+        f"{task.output} exists, and is not its result with these inputs, settings and weights: "
         "choose another folder, or use --overwrite"
     )
 

@@ -111,6 +111,17 @@ def test_resuming_never_passes_off_another_result(run, survey):
     assert contents("tau", "*.fits") == before
 
 
+def test_a_batch_is_not_resumed_with_retrained_networks(run, survey, monkeypatch):
+    run(survey)
+    newer = Path(shutil.copytree(lyaviz.networks.WEIGHTS, "newer")).absolute()
+    retrained = lyaviz.networks.load(newer / "quasar-survey.safetensors")
+    retrained.head.bias += 0.01
+    retrained.save(newer / "quasar-survey.safetensors", overwrite=True)
+    monkeypatch.setattr("lyaviz.networks.loading.WEIGHTS", newer)
+    status, said = run(survey)
+    assert status == 1 and "is not its result" in said
+
+
 def test_a_killed_batch_resumes(run, survey):
     command = copies(survey, 200)
     with subprocess.Popen([*command, "out"], stderr=subprocess.DEVNULL) as process:
