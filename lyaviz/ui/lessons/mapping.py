@@ -1,13 +1,16 @@
 """Lesson 9: a telescope's time can buy more sightlines, or cleaner ones."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import param
 
+from lyaviz.mocks import field
 from lyaviz.plot import style
 from lyaviz.plot.chart import Chart, line, points
 from lyaviz.plot.figures import maps
+from lyaviz.plot.figures.along import Sightline
 from lyaviz.ui.data import surveys
 from lyaviz.ui.kit.widgets import ladder_slider
 from lyaviz.ui.lessons.lesson import Findings, Lesson
@@ -17,9 +20,13 @@ _ASKED, _SNR, _SMOOTHING = 256, 3.0, 3.0
 _SIDE = 64  # h⁻¹ Mpc
 
 
+def _plan(count: float) -> tuple[float, float]:
+    """(the spacing, the S/N). The time on each quasar goes as 1/`count`, and S/N as its root."""
+    return _SIDE / count**0.5, _SNR * (_ASKED / count) ** 0.5
+
+
 def _survey(count: float) -> surveys.Survey:
-    """The time on each quasar goes as 1/`count`, and its S/N as the root of that."""
-    return surveys.simulated(_SIDE / count**0.5, _SNR * (_ASKED / count) ** 0.5, _SMOOTHING, 0)
+    return surveys.simulated(*_plan(count), _SMOOTHING, 0)
 
 
 class Mapping(Lesson):
@@ -47,6 +54,10 @@ class Mapping(Lesson):
 
     def controls(self) -> list[Any]:
         return [ladder_slider(self.param.count, COUNTS)]
+
+    def sightline(self) -> list[Chart]:
+        one = Sightline(field.survey(*_plan(self.count))[0], [], "Mpc/h").observed()
+        return [replace(one, title="One of your spectra", ylim=(-1.5, 3), height=190)]
 
     def findings(self) -> Findings:
         count = self.count
