@@ -97,6 +97,25 @@ def _misfit(flux: Array, sigma: Array) -> float:
         return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + np.log(expected).mean())
 
 
+def pattern_cost(flux: Array, column: Array, kind: str) -> float:
+    """The χ² of `column` as that kind of noise at its best level, less that of even noise.
+
+    It is negative where the column rises and falls with the flux's scatter.
+    """
+    good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
+    if good.sum() < _FEWEST:
+        return 0.0
+    flux, sigma = flux[good], as_sigma(column[good], kind)
+    return _misfit(flux, sigma) - _misfit(flux, sigma**0)
+
+
+def is_surely_noise(flux: Array, column: Array) -> bool:
+    """Whether an array that no name vouches for is this flux's noise, and no other spectrum."""
+    costs = readings(flux, column).values()
+    is_even = np.nanmin(column, initial=np.inf) == np.nanmax(column, initial=-np.inf)
+    return min(costs, default=math.inf) < (2 if is_even else -2)
+
+
 def fits_only_as(flux: Array, column: Array, said: str, other: str) -> bool:
     """Whether `column` fits the scatter, in level and in pattern, as `other` and not as `said`."""
     good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
@@ -119,6 +138,6 @@ def readings(flux: Array, column: Array) -> dict[str, float]:
     for kind in _POWERS:
         sigma = as_sigma(column, kind)
         if is_smooth(sigma) and (away := miss(flux, sigma)) < np.log(_FURTHEST):
-            costs[kind] = (away / 0.35) ** 2 + _misfit(flux, sigma) - _misfit(flux, sigma**0)
+            costs[kind] = (away / 0.35) ** 2 + pattern_cost(flux, column, kind)
     ranked = sorted(costs, key=costs.__getitem__)
     return {kind: costs[kind] for kind in ranked if costs[kind] < costs[ranked[0]] + 4}

@@ -46,12 +46,13 @@ def lone_image(source: Source) -> Image | None:
     return None
 
 
-def _fits(flux: Image, error: Image) -> bool:
+def _fits(flux: Image, error: Image, named: bool) -> bool:
     on_grid = error.grid[0] is None or error.grid == flux.grid
     if flux.values.shape != error.values.shape or not on_grid:
         return False
     both = flux.values, error.values
-    return bool(scatter.readings(*both)) or scatter.is_placeholder(*both)
+    is_noise = bool(scatter.readings(*both)) if named else scatter.is_surely_noise(*both)
+    return is_noise or scatter.is_placeholder(*both)
 
 
 def named_partners(source: Source, of_flux: bool) -> Iterator[Source]:
@@ -66,17 +67,19 @@ def named_partners(source: Source, of_flux: bool) -> Iterator[Source]:
 
 
 def _partners(source: Source, of_flux: bool) -> list[Image]:
-    def fitting(candidates: list[Source]) -> list[Image]:
+    def fitting(candidates: list[Source], named: bool) -> list[Image]:
         if not candidates or not (own := lone_image(source)):
             return []
         others = filter(None, map(lone_image, candidates))
-        return [it for it in others if (_fits(own, it) if of_flux else _fits(it, own))]
+        return [
+            it for it in others if (_fits(own, it, named) if of_flux else _fits(it, own, named))
+        ]
 
-    if found := fitting(list(named_partners(source, of_flux))):
+    if found := fitting(list(named_partners(source, of_flux)), named=True):
         return found
     # A file that its name pairs with another is not offered to the rest.
     nearby = source.neighbours() if source.uploads else []
-    return fitting([it for it in nearby if not any(named_partners(it, not of_flux))])
+    return fitting([it for it in nearby if not any(named_partners(it, not of_flux))], named=False)
 
 
 def error_file(source: Source) -> Image | None:

@@ -23,6 +23,7 @@ FLAGS = ("mask", "good")
 TEXTUAL = ("id", "kind", "ra", "dec")
 FEWEST_PIXELS = 50
 _UNNAMED = re.compile(r"(col|row|hdu)\d+")  # what the readers call an array that has no name
+_WORST_PATTERN = 6  # a `scatter.pattern_cost` that honest errors reach only at an S/N of 100
 _FITS = math.log(1.6)  # Noise this close to a flux's scatter belongs to that flux.
 
 
@@ -138,7 +139,8 @@ def _by_content(
     others = [name for name in rows if name not in axes and not _counts_rows(rows[name])]
     if "flux" not in settled and others:
         pair = [rows[name] for name in others[:2] if rows[name].shape == rows[others[0]].shape]
-        swapped = len(pair) == 2 and _cost(*pair[::-1]) < _cost(*pair) - 10
+        swapped = len(pair) == 2 and scatter.is_surely_noise(*pair[::-1])
+        swapped = swapped and _cost(*pair[::-1]) < _cost(*pair) - 10
         found["flux"] = others.pop(1 if swapped else 0)
     flux = _row(values[name]) if (name := (roles | found).get("flux", "")) else None
     if flux is None:
@@ -147,8 +149,9 @@ def _by_content(
     # The column that is most like noise is asked first. One place earlier is worth a χ² of 4.
     costs = [_cost(flux, rows[name]) for name in others]
     for place in np.argsort(costs + 4 * np.arange(len(others))):
-        role = _role_beside(flux, rows[others[place]], {*settled, *found})
-        found |= {role: others[place]} if role else {}
+        name = others[place]
+        role = _role_beside(flux, name, rows[name], {*settled, *found})
+        found |= {role: name} if role else {}
     return found
 
 
@@ -157,22 +160,33 @@ def _cost(flux: Array, column: Array) -> float:
     return min(scatter.readings(flux, column).values(), default=99)
 
 
-def _role_beside(flux: Array, column: Array, settled: set[str]) -> str | None:
+def _role_beside(flux: Array, name: str, column: Array, settled: set[str]) -> str | None:
     lacks_noise = not settled & set(names.NOISE)
     if lacks_noise and scatter.is_placeholder(flux, column):
         return "error"
     kinds = list(scatter.readings(flux, column)) if lacks_noise else []
     kind = kinds[0] if kinds else "error"
-    if kinds and scatter.miss(flux, scatter.as_sigma(column, kind)) < _FITS:
+    is_continuum = "continuum" not in settled and _is_continuum(flux, column)
+    misfit = scatter.pattern_cost(flux, column, kind) if lacks_noise else 0
+    # A continuum can have the size of a variance by chance, and then only its pattern tells.
+    most = -2 if is_continuum and kind != "error" else _WORST_PATTERN
+    if kinds and misfit < most and scatter.miss(flux, scatter.as_sigma(column, kind)) < _FITS:
         return kind
     if np.isin(column, (0, 1)).all():
         rare = 0 < min(column.mean(), 1 - column.mean()) < 0.25
         usual = "good" if column.mean() > 0.5 else "mask"
         return usual if rare and not settled & set(FLAGS) else None
-    if "continuum" not in settled and _is_continuum(flux, column):
+    if is_continuum:
         return "continuum"
-    # Its level may be wrong: preparation holds every error against the flux's scatter.
-    return kind if lacks_noise and scatter.is_smooth(column) else None
+    if not (lacks_noise and scatter.is_smooth(column)):
+        return None
+    if misfit >= _WORST_PATTERN:
+        raise Refused(
+            f"{name} does not rise and fall with the flux's scatter, so it may be no error: "
+            f"say error={name} or error={ABSENT}",
+            "columns",
+        )
+    return kind  # Its level may be wrong: preparation holds every error against the flux's scatter.
 
 
 def _counts_rows(values: Array) -> bool:

@@ -4,6 +4,7 @@ import gc
 import gzip
 import weakref
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -72,6 +73,14 @@ def test_the_server_has_a_limit_which_a_departure_relieves(limits):
     del first
     gc.collect()
     assert "server" not in drop(second, {"c": b"123456789"})["c"]["state"]
+
+
+def test_spectra_on_one_grid_are_not_taken_for_each_others_errors(tmp_path):
+    axis = {"CRVAL1": np.log10(3600), "CDELT1": 1e-4, "DC-FLAG": 1}
+    for seed, snr in enumerate((8, 8, 15, 30)):
+        files.write(tmp_path / f"{seed}.fits", data=files.arrays(seed, snr=snr)[1], **axis)
+    rows = drop(Files(State()), {path.name: path.read_bytes() for path in tmp_path.iterdir()})
+    assert [row["role"] for row in rows.values()] == ["Spectrum"] * 4
 
 
 @pytest.mark.parametrize("order", [1, -1])

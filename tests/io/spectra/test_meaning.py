@@ -37,6 +37,28 @@ def test_unnamed_noise_is_read_rightly_at_any_flux_scale(scale, power):
     np.testing.assert_allclose(raw.noise, E * 10**scale, rtol=1e-6)
 
 
+@pytest.mark.parametrize("snr", [3, 8, 30])
+def test_an_unnamed_continuum_is_not_taken_for_a_variance(snr):
+    for seed in range(8):
+        continuum = files.quasar(seed, snr).continuum
+        (raw,) = io.read_raw(np.array([*files.arrays(seed, snr=snr)[:2], continuum]))
+        np.testing.assert_allclose(raw.continuum, continuum, rtol=1e-6)
+
+
+def test_a_second_unnamed_spectrum_is_seldom_taken_for_noise():
+    """One in twenty happens to follow the first one's scatter, and still is."""
+    asked = 0
+    for seed in range(20):
+        table = np.array([*files.arrays(seed)[:2], files.arrays(seed + 1, snr=30)[1]])
+        try:
+            io.read_raw(table)
+        except Refused as refusal:
+            asked += "or error=none" in str(refusal)
+        (raw,) = io.read_raw(table, columns={"error": "none"})
+        np.testing.assert_allclose(raw.flux, table[1], rtol=1e-6)
+    assert asked >= 17
+
+
 LAYOUTS = {
     "unnamed HDUs": ([F, E**-2, np.log10(W), np.arange(len(W)) > 2], {}),
     "two HDUs that are no continuum": ([F, E, W, E * 1.02, E / 10], {}),
