@@ -1,6 +1,7 @@
 """What absorbs a quasar's light, on even steps of c ln(rest wavelength / Lyα)."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from scipy import fft
@@ -12,25 +13,36 @@ from lyaviz.physics import lines
 from lyaviz.physics.spectrograph import observed_flux
 
 _SCALES = np.geomspace(1e-3, 1e4, 36, dtype=np.float32)
+_DOUBT = 0.045  # in ln τ_eff, with long tails: published mean fluxes differ by about this much
 _BETA = 0.16  # Lyβ's τ over Lyα's
 _DOUBLETS_KMS = np.array([499, 769, 1933])  # C IV, Mg II, Si IV
 
 
 class ForestGas:
-    """Some gas at one redshift, to cut forests from. Its τ is raised to `power`, for variety."""
+    """Periodic sightlines of τ in cells of 8.6 km/s, to cut forests from.
 
-    def __init__(self, rng: np.random.Generator, z: float, count: int, power: float = 1) -> None:
-        self.z = float(np.clip(z, *gas.MEDIUM.z_range))
-        self._tau = gas.sightlines(count, 2**14, rng, self.z).tau ** np.float32(power)
-        sample = self._tau[:64, ::17]
-        self._depths = [-np.log(np.exp(-scale * sample).mean() + 1e-30) for scale in _SCALES]
+    Each should be several forests long, since it is scaled to the measured mean flux by itself.
+    Scaled together, the mock's would differ in mean flux three times as much as real forests do.
+    """
+
+    def __init__(self, tau: Array) -> None:
+        self._tau = tau
+        fluxes = [np.exp(-scale * tau[:, ::5]).mean(axis=1) for scale in _SCALES]
+        self._depths = -np.log(np.stack(fluxes, axis=1, dtype=float) + 1e-30)
+
+    @classmethod
+    def drawn(cls, rng: np.random.Generator, z: float, count: int, power: float = 1) -> Self:
+        """From the `survey` mock. Its τ is raised to `power`, for variety."""
+        z = float(np.clip(z, *gas.MEDIUM.z_range))
+        return cls(gas.sightlines(count, 2**14, rng, z).tau ** np.float32(power))
 
     def cut(self, rng: np.random.Generator, z: Array, cells: int) -> Array:
         """τ in `cells` cells for each of `z`, scaled to follow the mean flux."""
-        line = self._tau[rng.integers(len(self._tau)), :: rng.choice([1, -1])]
+        row = rng.integers(len(self._tau))
+        line = self._tau[row, :: rng.choice([1, -1])]
         tau = line.take(np.arange(len(z) * cells) + rng.integers(len(line)), mode="wrap")
-        wanted = np.log(-np.log(physics.rough_mean_flux(z)))
-        scale = np.exp(np.interp(wanted, np.log(self._depths), np.log(_SCALES)))
+        wanted = np.log(-np.log(physics.rough_mean_flux(z))) + _DOUBT * rng.standard_t(4)
+        scale = np.exp(np.interp(wanted, np.log(self._depths[row]), np.log(_SCALES)))
         return tau.reshape(-1, cells) * scale[:, None].astype(np.float32)
 
 

@@ -3,7 +3,7 @@
 The lines' places and typical strengths are those of published composite spectra. Everything is
 drawn anew for each quasar, and some of it together: lines are strong or weak as a family, and in
 quasars with weak ones the highly ionised lines are blueshifted and broad. The lowly ionised
-lines vary as a group, and so do the broad wings.
+lines vary as a group, and so do the broad wings. A few weak blends vary by a factor of two.
 """
 
 import numpy as np
@@ -19,11 +19,12 @@ _LINES = np.array([
     (945.0, 2.0, 2500, 0.5), (975.0, 3.2, 1700, 1.0), (990.0, 1.5, 1500, 0.7),  # Lyδ, C III, N III
     (1026.0, 2.2, 1300, 1.0), (1034.0, 5.0, 1600, 1.1), (1035.0, 9.5, 4000, 0.9),  # Lyβ, O VI
     (1064.0, 1.3, 1700, 0.3), (1073.5, 1.7, 1700, 0.3), (1084.0, 0.7, 1400, 0.6),  # S IV, N II
-    (1117.5, 0.7, 1900, -.5), (1126.0, 1.0, 1900, -.5), (1147.0, 0.3, 2500, 0.2),  # Fe III, P V
+    (1117.5, 0.5, 1900, -.5), (1126.0, 0.7, 1900, -.5), (1147.0, 0.3, 2500, 0.2),  # Fe III, P V
     (1175.5, 0.7, 1300, 0.0), (1194.0, 0.6, 1300, 0.0),  # C III*, Si II
-    (1215.7, 12.0, 620, 1.7), (1215.7, 32.0, 1700, 1.0), (1215.7, 42.0, 5000, 0.7),  # Lyα
+    (1215.7, 12.0, 620, 1.7), (1215.7, 32.0, 1700, 1.0), (1215.7, 35.0, 4700, 0.6),  # Lyα
+    (1202.0, 7.0, 7000, 0.8),  # its far blue wing
     (1240.0, 13.0, 1600, 0.5), (1262.0, 1.6, 1500, 0.0), (1304.0, 2.4, 1600, 0.0),  # N V, O I
-    (1335.0, 0.8, 1400, -.3), (1398.0, 5.0, 1700, 0.6), (1398.0, 4.5, 4000, 0.4),  # C II, Si IV
+    (1335.0, 1.0, 1500, -.5), (1398.0, 5.0, 1700, 0.6), (1398.0, 4.5, 4000, 0.4),  # C II, Si IV
     (1486.0, 0.4, 1300, 1.0), (1549.0, 15.0, 1100, 1.5), (1547.0, 28.0, 3900, 0.8),  # N IV], C IV
     (1615.0, 9.0, 6500, 0.7), (1640.0, 2.5, 1300, 1.4), (1665.0, 3.0, 1600, 1.0),  # He II, O III]
     (1750.0, 1.2, 1800, 0.3), (1860.0, 3.0, 1900, 0.0), (1892.0, 5.0, 1500, 0.2),  # N III], Al III
@@ -31,9 +32,10 @@ _LINES = np.array([
     (2799.0, 38.0, 1800, 0.6),  # Mg II
 ], np.float32)
 # fmt: on
-_IONISED = np.isin(_LINES[:, 0], (1034, 1240, 1398, 1547, 1549, 1640))
+_IONISED = np.isin(_LINES[:, 0], (1034, 1035, 1240, 1398, 1547, 1549, 1640))
 _LOW = np.isin(_LINES[:, 0], (1084, 1117.5, 1126, 1175.5, 1194, 1262, 1304, 1335))
 _WINGS = _LINES[:, 2] > 3500
+_ERRATIC = np.isin(_LINES[:, 0], (1117.5, 1126, 1202, 1335))
 
 
 def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
@@ -45,7 +47,7 @@ def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
     level *= np.exp(
         rng.lognormal(np.log(0.013), 0.5, (count, 1)) * forest * bumps(rng, count, knots, 3_000)
     )
-    red_side = rng.lognormal(np.log(0.02), 0.5, (count, 1)) * np.interp(rest, (1220, 1300), (0, 1))
+    red_side = rng.lognormal(np.log(0.051), 0.5, (count, 1)) * np.interp(rest, (1220, 1300), (0, 1))
     level *= np.exp(red_side * bumps(rng, count, knots, 9_000))  # blends of iron lines
     position = (velocity - knots[0]) / _STEP_KMS
     left, share = position.astype(int), (position % 1).astype(np.float32)
@@ -63,12 +65,13 @@ def bumps(rng: np.random.Generator, count: int, velocity: Array, width_kms: floa
 
 
 def _power_law(rng: np.random.Generator, count: int, rest: Array) -> Array:
-    """Blueward of a break near Lyα, its index is softer, and hardly follows the redward one."""
-    red = rng.normal(-1.55, 0.55, (count, 1))
-    blue = rng.normal(-0.55, 0.65, (count, 1)) + 0.25 * (red + 1.55)
+    """Blueward of a break near Lyα, its index is softer, and its level has a scatter of its own."""
+    red = rng.normal(-1.55, 0.6, (count, 1))
+    blue = rng.normal(-0.6, 0.55, (count, 1)) + 0.25 * (red + 1.55)
     dust = (rng.random((count, 1)) < 0.1) * rng.exponential(0.7, (count, 1))
     beyond = np.log(rest / rng.normal(1260, 40, (count, 1)))
-    return np.exp((np.where(beyond > 0, red, blue) + dust) * beyond, dtype=np.float32)
+    step = rng.normal(0, 0.075, (count, 1)) * np.interp(rest, (1180, 1280), (1, 0))
+    return np.exp((np.where(beyond > 0, red, blue) + dust) * beyond + step, dtype=np.float32)
 
 
 def _emission(rng: np.random.Generator, count: int, velocity: Array) -> Array:
@@ -79,8 +82,9 @@ def _emission(rng: np.random.Generator, count: int, velocity: Array) -> Array:
 
     centre, strength, width, follows = _LINES.T
     family = 0.38 * normal() - 0.12
-    strength = strength * np.exp(follows * family + 0.18 * normal() + 0.25 * normal(len(centre)))
-    strength *= np.exp(_LOW * 0.5 * normal() + _WINGS * 0.25 * normal())
+    own = np.where(_ERRATIC, 0.7, 0.25) * normal(len(centre))
+    strength = strength * np.exp(follows * family + 0.18 * normal() + own)
+    strength *= np.exp(_LOW * 0.65 * normal() + _WINGS * 0.25 * normal())
     strength *= np.where(
         rng.random((count, 1)) < 0.05, rng.uniform(-0.1, 0.5, (count, 1)).clip(0), 1
     )

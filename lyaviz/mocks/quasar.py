@@ -50,13 +50,14 @@ def simulate_quasar(
     coverage: tuple[float, float] | None = None,
     pixel_kms: float = physics.BOSS_PIXEL_KMS,
     resolution_kms: float = physics.BOSS_RESOLUTION_KMS,
+    forest_gas: ForestGas | None = None,
 ) -> Quasar:
     """Simulate a quasar whose forest has that S/N per pixel.
 
     `log_column` is log₁₀ of the H I per cm² in one absorber, damped or weaker; None leaves it out.
     `trough` adds a large overdensity without wings. `z_error` is added to the redshift that the
     spectrum states. `coverage` is in observed Å, by default 3600 to 9000, or to 10,400 above
-    z = 4.6. Pixels are rounded to a multiple of 8.6 km/s.
+    z = 4.6. Pixels are rounded to a multiple of 8.6 km/s. `forest_gas` replaces the mock's.
     """
     if not _REDSHIFTS[0] <= checks.number("z_qso", z_qso) <= _REDSHIFTS[1]:
         raise ValueError("z_qso must lie between {:g} and {:g}".format(*_REDSHIFTS))
@@ -77,7 +78,7 @@ def simulate_quasar(
         broad_absorption,
     )
     resolution = checks.number("resolution_kms", resolution_kms, inclusive=True)
-    gases = [ForestGas(rng, wavelength[forest].mean() / physics.LYA - 1, 16)]
+    gases = [forest_gas or ForestGas.drawn(rng, wavelength[forest].mean() / physics.LYA - 1, 1)]
     found = light(rng, gases, [features], np.array([[z_qso]]), velocity, np.array([[resolution]]))
 
     continuum = 6 * found.continuum[0].astype(float)

@@ -64,7 +64,7 @@ KINDS = {
     "redshift": Kind(
         "lyaviz.networks.quasar:RedshiftNetwork",
         "lyaviz.networks.training.quasar_task:RedshiftTask",
-        {"steps": 12_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
+        {"steps": 36_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
         inputs=("flux", "noise"),
         targets=("z_qso",),
         takes_gaps=True,

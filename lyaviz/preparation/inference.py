@@ -17,9 +17,9 @@ from lyaviz.records.masking import Absorber
 _FOREST = frames.CELLS[: frames.FOREST_CELLS]
 _LISTED = 0.05  # the least probability of an absorber that is worth a row
 # Training shows more damped absorbers than nature does, so the network's odds are too high. These
-# factors on them, at two S/N, were fitted on 4,200 validation quasars: one in five had a damped
-# absorber, and one in three an undamped trough.
-_ODDS = {3.0: 0.4, 5.0: 0.25}
+# factors on them, by S/N, were fitted to the doubtful ones (under 0.7) in 4,200 validation quasars:
+# one in five had a damped absorber, and one in three an undamped trough.
+_ODDS = {2.0: 0.47, 3.0: 0.34, 5.0: 0.28, 10.0: 0.25}
 _DARKEST_Z = 5.5  # Beyond it, real forests have long black troughs that the mock lacks.
 _SPREAD = 3  # cells to each side, over which one absorber's probability can lie
 _NARROWEST_KMS = 2_000  # of a trough that counts as broad

@@ -89,7 +89,7 @@ def test_a_forest_that_could_be_either_is_asked_about():
     doubtful = []
     for seed in range(12):
         try:
-            read_spectra(source := forest_only(seed, continuum=0.7, snr=2), 3.0)
+            read_spectra(source := forest_only(seed, continuum=0.7, snr=2), 3.0, keep_redshift=True)
         except Refused as refusal:
             assert refusal.needs == ("normalised",)
             doubtful.append(source)

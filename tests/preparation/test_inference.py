@@ -8,6 +8,7 @@ from astropy.table import Table
 
 import lyaviz
 from lyaviz import Refused, io, physics, read_spectra, reconstruct
+from lyaviz.mocks.absorption import ForestGas
 from lyaviz.mocks.quasar import simulate_quasar
 from lyaviz.preparation.redshift import WrongRedshift
 from lyaviz.records import masking
@@ -38,6 +39,16 @@ def test_the_continuum_is_near_the_truth_and_its_error_holds(kind, rms):
     assert 0.55 < np.mean(np.abs(misses) < errors) < 0.82
 
 
+def test_the_continuum_is_not_drawn_down_by_gas_with_fuller_voids():
+    """Hydrodynamic gas is like this. Its flux peaks further below the continuum than the mock's."""
+    fuller, misses = ForestGas.drawn(np.random.default_rng(0), 3.6, 30, power=0.8), []
+    for seed in range(30):
+        quasar = simulate_quasar(4, 30, seed, None, forest_gas=fuller)
+        forest = io.prepare(quasar.raw)
+        misses += list(np.log(forest.continuum / np.interp(forest.wavelength, W, quasar.continuum)))
+    assert abs(np.mean(misses)) < 0.025
+
+
 def test_the_red_side_continuum_ignores_the_forest_and_serves_dark_ones():
     darker = np.where(W < 4 * physics.LYA - 2, 0.6 * F, F)
     one, other = (read_spectra((W, f, E), 3.0, continuum="red-side") for f in (F, darker))
@@ -47,7 +58,12 @@ def test_the_red_side_continuum_ignores_the_forest_and_serves_dark_ones():
         read_spectra([a[W < 4900] for a in (W, F, E)], 3.0, continuum="red-side")
 
 
-@pytest.mark.parametrize("log_column", [20.5, 21.3])
+def test_nearly_every_modest_damped_absorber_is_masked():
+    forests = [io.prepare(files.quasar(seed, log_column=20.4).raw) for seed in range(60)]
+    assert np.mean([masking.DAMPED in forest.mask_reason for forest in forests]) >= 0.93
+
+
+@pytest.mark.parametrize("log_column", [20.7, 21.3])
 def test_a_damped_absorber_is_measured_masked_and_blank(log_column):
     for seed in range(3):
         quasar = files.quasar(seed, log_column=log_column)

@@ -14,7 +14,8 @@ from lyaviz.physics import lines
 
 Z_RANGE = (1.9, 7.0)
 _GAS_Z = np.arange(2, 5.6, 0.25)
-_POWERS = (1.0, 1.0, 0.88, 1.15)
+# Below 1 these fill the mock's voids, which are emptier than those of hydrodynamic gas (about 0.8).
+_POWERS = (1.0, 1.0, 0.86, 0.74, 1.1)
 # (Å, optical depth) across the bands of oxygen and water.
 # fmt: off
 _TELLURIC = np.array([
@@ -40,7 +41,7 @@ class Drawn(NamedTuple):
 def gases(seed: int, sightlines: int) -> list[list[ForestGas]]:
     """For each of a range of redshifts, gas of several kinds."""
     rng = np.random.default_rng([seed, 8])
-    return [[ForestGas(rng, z, sightlines, power) for power in _POWERS] for z in _GAS_Z]
+    return [[ForestGas.drawn(rng, z, sightlines, power) for power in _POWERS] for z in _GAS_Z]
 
 
 def draw(
@@ -64,7 +65,8 @@ def draw(
     found = light(rng, chosen, features, z, velocity, resolution)
 
     normalised, in_counts = some(0.17), np.where(sharp, some(0.3), some(0.04))
-    slow, quick = (continua.bumps(rng, count, velocity, width) for width in (30_000, 4_000))
+    widths = 30_000, rng.uniform(1_500, 5_000)
+    slow, quick = (continua.bumps(rng, count, velocity, width) for width in widths)
     tilt = rng.normal(2, 2.5, (count, 1)) * velocity / physics.LIGHT_KMS
     response = in_counts * (tilt + log_uniform(0.03, 0.3) * slow)
     response += (sharp & some(0.5)) * log_uniform(0.01, 0.05) * quick  # Echelle orders join badly.
