@@ -63,30 +63,6 @@ def absorbers():
         )
 
 
-def probabilities(snr):
-    """One forest in three has an absorber of log N 19.4 to 20.8, and one in three a trough."""
-    claims = []
-    for column, trough in ((19.4, 20.8), False), (None, True), (None, False):
-        for quasar, forest in prepared(quasars(2.3, 4, snr, column, 3 * COUNT, trough=trough))[0]:
-            damped = [
-                observed(quasar, at) for at, log_n in quasar.features.absorbers if log_n >= 20
-            ]
-            claims += [
-                (a.probability, any(abs(a.wavelength - at) < 15 for at in damped))
-                for a in forest.absorbers
-            ]
-    said, true = np.transpose(claims)
-    for low, high in (0.05, 0.1), (0.1, 0.3), (0.3, 0.7), (0.7, 0.9), (0.9, 1):
-        inside = (said > low) & (said <= high)
-        yield (
-            snr,
-            f"{low:g}–{high:g}",
-            inside.sum(),
-            f"{said[inside].mean():.2f}",
-            f"{true[inside].mean():.2f}",
-        )
-
-
 def forests_alone(some):
     """Each spectrum cut to 1040–1200 Å, in the rest frame that it states."""
     for quasar in some:
@@ -141,8 +117,6 @@ def accuracy():
         "Within 1σ",
     )
     print_table(header, absorbers())
-    header = "S/N", "Probability", "Absorbers", "Its mean", "Share that are damped"
-    print_table(header, [*probabilities(3), *probabilities(8)])
     print_table(("Forests", "Masked as absorbers"), dark_forests())
     header = (
         "S/N",

@@ -53,6 +53,7 @@ def test_real_damped_absorbers_are_found_and_no_others(real_data):
     forest = io.prepare(io.read_raw(real_data / "highres" / "UM184_nF.fits")[0], 3.02)
     centres = [one.wavelength for one in forest.absorbers if one.masked]
     np.testing.assert_allclose(centres, [4165, 4390], atol=5)
+    assert all(one.probability > 0.9 for one in forest.absorbers if one.masked)
     assert not read_spectra(real_data / "highres" / "Q1422+2309.fits", 3.62).blank.any()
     assert not read_spectra(
         real_data / "highres" / "xshooter_own_continuum.fits", 4.125

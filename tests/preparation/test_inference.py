@@ -206,3 +206,13 @@ def test_doubtful_absorbers_are_damped_about_as_often_as_their_probability_says(
                 said.append(absorber.probability)
                 true.append(any(abs(absorber.wavelength - at) < 15 for at in damped))
     assert len(said) > 100 and np.mean(true) == pytest.approx(np.mean(said), abs=0.07)
+
+
+def test_plain_absorbers_are_not_doubted():
+    said = []
+    for seed in range(120):
+        quasar = simulate_quasar(2.4 + seed % 16 / 10, 4, 4000 + seed, 21.1)
+        said.append(
+            max(a.probability for a in io.prepare(quasar.raw, keep_redshift=True).absorbers)
+        )
+    assert np.quantile(said, 0.1) > 0.95
