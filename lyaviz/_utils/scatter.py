@@ -13,11 +13,16 @@ from scipy.ndimage import uniform_filter1d
 
 from lyaviz._utils.checks import Array
 
+FOLLOWS = -2
+"""A `pattern_cost` below this shows that a column follows the flux's scatter."""
+
 _ORDER = 6
 _TAPS = np.array([(-1.0) ** n * math.comb(_ORDER, n) for n in range(_ORDER + 1)])
 _WINDOW = 301  # pixels; gives the noise to about 7%
 _OUTLIER = 4.0**2
 _MOST_HIDDEN = 2.5
+_MOST_GROWTH = 1.7  # Chance alone seldom moves a window's growth by this factor.
+_DROWNED = 3.0  # a growth that a pipeline's resampling does not reach
 _POWERS = {"error": 1.0, "variance": 0.5, "ivar": -0.5}
 _FEWEST = 50
 _FURTHEST = 4.5  # the factor between a column and the scatter, past which it is no noise
@@ -53,6 +58,27 @@ def _variance(flux: Array, shape: Array, lag: int) -> Array:
     return level * shape
 
 
+def _growth(flux: Array) -> Array:
+    """How the scatter's variance rises from a lag of one pixel to two. Lines raise it steeply."""
+    finest, wider = (_variance(flux, np.ones(len(flux)), lag) for lag in (1, 2))
+    return wider / np.maximum(finest, 1e-300)
+
+
+def _quiet(flux: Array, usable: Array) -> Array:
+    """Those `usable` pixels whose scatter is mostly noise. At a high S/N, the forest's is lines."""
+    quiet = usable & np.isfinite(flux)
+    if quiet.sum() > 2 * _WINDOW:
+        growth = _growth(flux[quiet])
+        quiet[quiet] = growth <= _MOST_GROWTH * max(np.quantile(growth, 0.25), 1)
+    return quiet
+
+
+def is_drowned(flux: Array) -> bool:
+    """Whether lines outweigh the noise throughout, as in a forest alone at a high S/N."""
+    flux = flux[np.isfinite(flux)]
+    return len(flux) >= _FEWEST and bool(np.quantile(_growth(flux), 0.25) > _DROWNED)
+
+
 def is_placeholder(flux: Array, noise: Array) -> bool:
     """Whether an error array is only a fixed fraction of a flux that has real troughs."""
     both = np.isfinite(flux) & np.isfinite(noise) & (flux != 0)
@@ -81,7 +107,7 @@ def is_smooth(column: Array) -> bool:
 
 def miss(flux: Array, sigma: Array) -> float:
     """How far `sigma` is from the flux's scatter, as |ln| of their typical ratio."""
-    good = np.isfinite(flux) & np.isfinite(sigma)
+    good = _quiet(flux, np.isfinite(sigma))
     if good.sum() < _FEWEST:
         return math.inf
     with np.errstate(divide="ignore"):
@@ -97,23 +123,29 @@ def _misfit(flux: Array, sigma: Array) -> float:
         return min(len(flux) / 10, 200) * (np.log(pulls.mean()) + np.log(expected).mean())
 
 
+def _cost_in(pixels: Array, flux: Array, sigma: Array) -> float:
+    if pixels.sum() < _FEWEST:
+        return 0.0
+    return _misfit(flux[pixels], sigma[pixels]) - _misfit(flux[pixels], sigma[pixels] ** 0)
+
+
 def pattern_cost(flux: Array, column: Array, kind: str) -> float:
     """The χ² of `column` as that kind of noise at its best level, less that of even noise.
 
-    It is negative where the column rises and falls with the flux's scatter.
+    It is negative where the column rises and falls with the flux's scatter. Unless the quiet pixels
+    bear that out, all are asked, since another spectrum gives itself away by its own lines.
     """
-    good = np.isfinite(flux) & np.isfinite(column) & (column > 0)
-    if good.sum() < _FEWEST:
-        return 0.0
-    flux, sigma = flux[good], as_sigma(column[good], kind)
-    return _misfit(flux, sigma) - _misfit(flux, sigma**0)
+    sigma = as_sigma(column, kind)
+    good = np.isfinite(flux) & np.isfinite(sigma)
+    quiet = _cost_in(_quiet(flux, good), flux, sigma)
+    return quiet if quiet < FOLLOWS else max(quiet, _cost_in(good, flux, sigma))
 
 
 def is_surely_noise(flux: Array, column: Array) -> bool:
     """Whether an array that no name vouches for is this flux's noise, and no other spectrum."""
-    costs = readings(flux, column).values()
+    costs = readings(flux, column)
     is_even = np.nanmin(column, initial=np.inf) == np.nanmax(column, initial=-np.inf)
-    return min(costs, default=math.inf) < (2 if is_even else -2)
+    return min(costs.values(), default=math.inf) < (2 if is_even else FOLLOWS)
 
 
 def fits_only_as(flux: Array, column: Array, said: str, other: str) -> bool:
@@ -135,9 +167,15 @@ def readings(flux: Array, column: Array) -> dict[str, float]:
     if good.sum() < max(_FEWEST, 0.3 * np.isfinite(flux).sum()):
         return {}
     flux, column, costs = flux[good], column[good], {}
+    quiet, drowned = _quiet(flux, np.isfinite(flux)), is_drowned(flux)
     for kind in _POWERS:
-        sigma = as_sigma(column, kind)
-        if is_smooth(sigma) and (away := miss(flux, sigma)) < np.log(_FURTHEST):
-            costs[kind] = (away / 0.35) ** 2 + pattern_cost(flux, column, kind)
+        if not is_smooth(sigma := as_sigma(column, kind)):
+            continue
+        if drowned:  # The scatter is then up to four times the noise, in a pattern of its own.
+            away, pattern = max(miss(flux, 2 * sigma) - math.log(2), 0), 0.0
+        else:
+            away, pattern = miss(flux, sigma), _cost_in(quiet, flux, sigma)
+        if away < math.log(_FURTHEST):
+            costs[kind] = (away / 0.35) ** 2 + pattern
     ranked = sorted(costs, key=costs.__getitem__)
     return {kind: costs[kind] for kind in ranked if costs[kind] < costs[ranked[0]] + 4}

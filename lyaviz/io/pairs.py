@@ -91,6 +91,15 @@ def error_file(source: Source) -> Image | None:
     return found[0] if found else None
 
 
+def noise_kind(flux: Array, errors: Image) -> str:
+    """What `errors` holds: as its name suggests if the data allow, or else the likeliest."""
+    ending = errors.source.stem.lower()
+    named = "ivar" if ending.endswith("ivar") else "variance" if ending.endswith("var") else "error"
+    kinds = list(scatter.readings(flux, errors.values))
+    is_allowed = named in kinds and _ERROR_NAME.search(errors.source.stem)
+    return named if is_allowed or not kinds else kinds[0]
+
+
 def flux_file(source: Source) -> Source | None:
     """The flux file that `source` is the error array of."""
     return next((found.source for found in _partners(source, of_flux=False)), None)

@@ -23,7 +23,7 @@ FLAGS = ("mask", "good")
 TEXTUAL = ("id", "kind", "ra", "dec")
 FEWEST_PIXELS = 50
 _UNNAMED = re.compile(r"(col|row|hdu)\d+")  # what the readers call an array that has no name
-_WORST_PATTERN = 6  # a `scatter.pattern_cost` that honest errors reach only at an S/N of 100
+_WORST_PATTERN = 6  # a `scatter.pattern_cost` that honest errors seldom reach
 _FITS = math.log(1.6)  # Noise this close to a flux's scatter belongs to that flux.
 
 
@@ -147,7 +147,8 @@ def _by_content(
         return found
     others = [name for name in others if rows[name].shape == flux.shape]
     # The column that is most like noise is asked first. One place earlier is worth a χ² of 4.
-    costs = [_cost(flux, rows[name]) for name in others]
+    # A likely continuum is asked last, since in counts it is just like the photons' variance.
+    costs = [_cost(flux, rows[name]) + 1e3 * _is_continuum(flux, rows[name]) for name in others]
     for place in np.argsort(costs + 4 * np.arange(len(others))):
         name = others[place]
         role = _role_beside(flux, name, rows[name], {*settled, *found})
@@ -167,9 +168,17 @@ def _role_beside(flux: Array, name: str, column: Array, settled: set[str]) -> st
     kinds = list(scatter.readings(flux, column)) if lacks_noise else []
     kind = kinds[0] if kinds else "error"
     is_continuum = "continuum" not in settled and _is_continuum(flux, column)
+    if is_continuum and _flattens(flux, column):
+        return "continuum"
+    if len(kinds) > 1 and not is_continuum and scatter.is_drowned(flux):
+        raise Refused(
+            f"the flux's lines hide its noise, so say what {name} is: "
+            + " or ".join(f"{each}={name}" for each in kinds),
+            "columns",
+        )
     misfit = scatter.pattern_cost(flux, column, kind) if lacks_noise else 0
     # A continuum can have the size of a variance by chance, and then only its pattern tells.
-    most = -2 if is_continuum and kind != "error" else _WORST_PATTERN
+    most = scatter.FOLLOWS if is_continuum and kind != "error" else _WORST_PATTERN
     if kinds and misfit < most and scatter.miss(flux, scatter.as_sigma(column, kind)) < _FITS:
         return kind
     if np.isin(column, (0, 1)).all():
@@ -210,3 +219,14 @@ def _is_continuum(flux: Array, column: Array) -> bool:
     roughness = np.median(np.abs(np.diff(np.log(column[good]), 2)))
     ceiling = np.quantile(uniform_filter1d(flux[good] / column[good], 9), 0.9)
     return bool(roughness < 0.002 and 0.6 < ceiling < 1.6)
+
+
+def _flattens(flux: Array, column: Array) -> bool:
+    """Whether dividing by `column` takes most of the rise and fall out of the flux's ceiling."""
+    good = np.isfinite(flux) & (column > 0) & (column < np.inf)
+
+    def unevenness(values: Array) -> float:
+        ceilings = [np.quantile(piece, 0.85) for piece in np.array_split(values, 12)]
+        return float(np.std(ceilings) / np.mean(np.abs(ceilings)))
+
+    return unevenness(flux[good] / column[good]) < 0.5 * unevenness(flux[good])

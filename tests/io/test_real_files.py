@@ -112,6 +112,13 @@ def test_real_layouts(real_data, pattern, z, noise):
     assert "continuum was inferred" in str(io.prepare(raw, z).notes)
 
 
+def test_a_real_continuum_in_counts_is_no_variance(real_data):
+    path = real_data / "highres" / "HE0940m1050m.txt.gz"
+    (raw,), (_, _, error, continuum) = io.read_raw(path), np.loadtxt(path).T
+    np.testing.assert_allclose(raw.noise[~raw.mask], error[~raw.mask], rtol=1e-6)
+    np.testing.assert_allclose(raw.continuum, continuum, rtol=1e-6)
+
+
 def test_the_real_uves_popler_stub(real_data):
     (raw,) = io.read_raw(real_data / "layouts" / "popler_sample.fits")
     assert np.flatnonzero(~raw.mask).tolist() == [0, 1, 6, 7]

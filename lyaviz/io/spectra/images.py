@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from astropy.io import fits
 
-from lyaviz._utils import scatter
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.io import fitsfile, names, pairs, roles
 from lyaviz.io.columns import Columns
@@ -52,10 +51,7 @@ def _read(hdus: fits.HDUList, source: Source, stated: Stated) -> list[Raw]:
         units |= dict.fromkeys(arrays, str(hdu.header.get("BUNIT", "")))
     flux, notes = next(iter(values.values())), []
     if len(values) == 1 and flux.ndim == 1 and (errors := pairs.error_file(source)):
-        values = {
-            "flux": flux,
-            next(iter(scatter.readings(flux, errors.values)), "error"): errors.values,
-        }
+        values = {"flux": flux, pairs.noise_kind(flux, errors): errors.values}
         units["flux"] = str(main.header.get("BUNIT", ""))
         notes.append(Note("noise_file", file=errors.source.name))
     if not roles.has_axis(values, stated):

@@ -45,6 +45,34 @@ def test_an_unnamed_continuum_is_not_taken_for_a_variance(snr):
         np.testing.assert_allclose(raw.continuum, continuum, rtol=1e-6)
 
 
+def test_a_continuum_in_counts_is_not_taken_for_the_photons_variance():
+    quasar = files.quasar(0, 30)
+    counts = 500 * quasar.continuum
+    flux = counts + counts**0.5 * np.random.default_rng(0).standard_normal(len(counts))
+    table = np.array(
+        [quasar.raw.wavelength, flux, np.full(len(flux), counts.mean() ** 0.5), counts]
+    )
+    for columns in table, table[[0, 1, 3]]:
+        np.testing.assert_allclose(io.read_raw(columns)[0].continuum, counts, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("reach", "most_asked"), [(np.inf, 2), (80, 16)])
+def test_the_forests_lines_do_not_make_an_unnamed_error_a_variance(reach, most_asked):
+    """In a forest alone they hide the noise, and at some scales of flux the user is asked."""
+    asked = 0
+    for seed, scale in enumerate(np.geomspace(0.1, 30, 24)):
+        raw = files.quasar(seed, 100).raw
+        kept = ~raw.mask & (np.abs(raw.wavelength / (1 + raw.z_qso) - 1120) < reach)
+        table = np.array([raw.wavelength, scale * raw.flux, scale * raw.noise])[:, kept]
+        try:
+            (read,) = io.read_raw(table)
+        except Refused as refusal:
+            assert "error=col3" in str(refusal)
+            (read,), asked = io.read_raw(table, columns={"error": "col3"}), asked + 1
+        np.testing.assert_allclose(read.noise, table[2], rtol=1e-6)
+    assert asked <= most_asked
+
+
 def test_a_second_unnamed_spectrum_is_seldom_taken_for_noise():
     """One in twenty happens to follow the first one's scatter, and still is."""
     asked = 0
@@ -234,3 +262,16 @@ def test_noise_near_one_is_told_apart_by_its_pattern(seed, power):
     flux, noise = (each[good] / np.median(raw.noise) for each in (raw.flux, raw.noise))
     (found,) = io.read_raw(np.array([raw.wavelength[good], flux, noise**power]))
     np.testing.assert_allclose(found.noise, noise, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("ending", "power"), [("err", 1), ("var", 2), ("ivar", -2)])
+def test_an_error_files_name_settles_what_the_forests_lines_hide(tmp_path, ending, power):
+    raw = files.quasar(0, 100).raw
+    kept = np.abs(raw.wavelength / (1 + raw.z_qso) - 1120) < 80
+    logs = np.log10(raw.wavelength[kept])
+    header = fits.Header({"CRVAL1": logs[0], "CD1_1": logs[1] - logs[0], "DC-FLAG": 1})
+    scale = 0.7 / np.median(raw.noise[kept])  # so that every reading has about the same size
+    noise = scale * raw.noise[kept]
+    fits.writeto(tmp_path / "a_flux.fits", scale * raw.flux[kept], header)
+    fits.writeto(tmp_path / f"a_{ending}.fits", noise**power, header)
+    np.testing.assert_allclose(io.read_raw(tmp_path / "a_flux.fits")[0].noise, noise, rtol=1e-6)
