@@ -110,8 +110,12 @@ def miss(flux: Array, sigma: Array) -> float:
     good = _quiet(flux, np.isfinite(sigma))
     if good.sum() < _FEWEST:
         return math.inf
+    return _apart(estimate(flux[good]), sigma[good])
+
+
+def _apart(measured: Array, sigma: Array) -> float:
     with np.errstate(divide="ignore"):
-        return float(abs(np.log(np.median(estimate(flux[good]) / sigma[good]))))
+        return float(abs(np.log(np.median(measured / sigma))))
 
 
 def _misfit(flux: Array, sigma: Array) -> float:
@@ -168,13 +172,14 @@ def readings(flux: Array, column: Array) -> dict[str, float]:
         return {}
     flux, column, costs = flux[good], column[good], {}
     quiet, drowned = _quiet(flux, np.isfinite(flux)), is_drowned(flux)
+    measured = estimate(flux[quiet])
     for kind in _POWERS:
         if not is_smooth(sigma := as_sigma(column, kind)):
             continue
         if drowned:  # The scatter is then up to four times the noise, in a pattern of its own.
-            away, pattern = max(miss(flux, 2 * sigma) - math.log(2), 0), 0.0
+            away, pattern = max(_apart(measured, 2 * sigma[quiet]) - math.log(2), 0), 0.0
         else:
-            away, pattern = miss(flux, sigma), _cost_in(quiet, flux, sigma)
+            away, pattern = _apart(measured, sigma[quiet]), _cost_in(quiet, flux, sigma)
         if away < math.log(_FURTHEST):
             costs[kind] = (away / 0.35) ** 2 + pattern
     ranked = sorted(costs, key=costs.__getitem__)

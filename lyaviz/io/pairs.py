@@ -13,7 +13,7 @@ import numpy as np
 
 from lyaviz._utils import scatter
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.io import fitsfile
+from lyaviz.io import fitsfile, names
 from lyaviz.io.source import FITS_MAGIC, Source, first_bytes
 
 # How the name of a flux file ends, and then that of its error file.
@@ -86,18 +86,17 @@ def error_file(source: Source) -> Image | None:
     """The error array that belongs to the flux in `source`."""
     found = _partners(source, of_flux=True)
     if len(found) > 1:
-        names = " and ".join(each.source.name for each in found[:2])
-        raise Refused(f"both {names} could be its error array: keep one beside it")
+        both = " and ".join(each.source.name for each in found[:2])
+        raise Refused(f"both {both} could be its error array: keep one beside it")
     return found[0] if found else None
 
 
 def noise_kind(flux: Array, errors: Image) -> str:
     """What `errors` holds: as its name suggests if the data allow, or else the likeliest."""
-    ending = errors.source.stem.lower()
-    named = "ivar" if ending.endswith("ivar") else "variance" if ending.endswith("var") else "error"
+    ending = _ERROR_NAME.search(errors.source.stem)
+    named = ending and (names.role(ending[1]) or "error")
     kinds = list(scatter.readings(flux, errors.values))
-    is_allowed = named in kinds and _ERROR_NAME.search(errors.source.stem)
-    return named if is_allowed or not kinds else kinds[0]
+    return named if named in kinds else next(iter(kinds), "error")
 
 
 def flux_file(source: Source) -> Source | None:
