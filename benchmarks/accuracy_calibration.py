@@ -45,7 +45,7 @@ def refitted():
     evidence, true = [], []
     for some in batches(VALIDATION):
         windows = [Window(quasar.raw, None, Options()) for quasar in some]
-        answers = inference.asked([Framed(Draft(window, window.pixel_kms)) for window in windows])
+        answers = inference.asked([Framed(Draft(w, w.pixel_kms)).at_rest() for w in windows])
         for quasar, window, said in zip(some, windows, answers, strict=True):
             for each in absorbers.candidates(said, window.z_qso):
                 if window.limits[0] < each.wavelength < window.limits[1]:

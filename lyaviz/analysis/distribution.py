@@ -95,6 +95,7 @@ class ForestProblem(Problem):
         self.edges = inputs.edges(TAU_EDGES if edges is None else edges)
         if self.edges[0] < 0 or len(self.edges) > MAX_BINS + 1:
             raise Refused(f"edges must be values of τ from 0 up, for at most {MAX_BINS} bins")
+        spectra = spectra.with_lyman_lines(1)  # The matched mock has Lyα alone.
         self._spectra, sigma = spectra, in_pixels(spectra, sigma, sigma_kms)
         self._sigma = checks.number("sigma", default_sigma(spectra) if sigma is None else sigma)
         count = _mock_size(spectra) if mock is None else checks.whole("mock", mock, 50)

@@ -8,6 +8,7 @@ from scipy.signal import find_peaks
 from lyaviz import physics
 from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array
+from lyaviz.physics import lyman
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.records.coupling import Coupled
 
@@ -24,9 +25,13 @@ def log_column(total_tau: Array, pixel_kms: float) -> Array:
     return np.log10(np.maximum(total_tau * (pixel_kms / physics.LYA_CROSS_SECTION), 1))
 
 
-def is_saturated(result: Reconstruction) -> Array:
+def is_lower_limit(spectra: Spectra, result: Reconstruction) -> Array:
+    """True where hydrogen saturates Lyα, and no higher line lets light through to bound its τ."""
     black = result.flux is not None and result.flux < np.exp(-SATURATED)
-    return (result.tau > SATURATED) | black
+    saturated = (result.tau > SATURATED) | (black & ~result.is_metal)
+    if spectra.series is None:
+        return saturated
+    return saturated & ~(spectra.series.flux > 3 * spectra.series.noise).any(axis=1)
 
 
 def troughs(spectra: Spectra, result: Reconstruction, least_tau: float = 1.0) -> "pd.DataFrame":
@@ -35,8 +40,9 @@ def troughs(spectra: Spectra, result: Reconstruction, least_tau: float = 1.0) ->
     A trough runs from `blue` to `red`, in Å: to the dip before the next one, or until τ falls to a
     tenth of its peak or to 0.3, whichever is lower. `width_kms` is its width above half the peak.
     `log_n` is log₁₀ of its H I per cm², with a 68% interval from `log_n_low` to `log_n_high`.
-    Where `lower_limit` is true the core is saturated, and only the prior bounds it from above.
-    `masked` is its share of masked pixels.
+    Where `lower_limit` is true the core is black in every Lyman line and shows no damping wings, so
+    only the prior bounds it from above. `masked` is its share of masked pixels, and `metal` the
+    probability that its core's absorption is mostly a metal's. `log_n` is the hydrogen's even then.
     """
     import pandas as pd
 
@@ -56,9 +62,10 @@ def trough_columns(
     wavelength, size = spectra.wavelength, spectra.shape[1]
     if wavelength is None:
         wavelength = np.array([spectra.axis("Angstrom", row) for row in range(len(spectra))])
-    height, saturated = result.tau[line, peak], is_saturated(result)
+    height, saturated = result.tau[line, peak], is_lower_limit(spectra, result)
+    metals = np.zeros(result.shape, np.float32) if result.metal is None else result.metal
 
-    half_width, black, masked = np.zeros((3, len(line)))
+    half_width, black, masked, metal = np.zeros((4, len(line)))
     sums = np.full((3, len(line)), np.nan)
     padded = 2 ** np.ceil(np.log2(np.maximum(length, 8))).astype(int)
     for longest in np.unique(padded):  # Troughs of like length are measured together.
@@ -66,11 +73,12 @@ def trough_columns(
         for rows in (alike[part] for part in grid.chunks(len(alike), longest, 2**14)):
             inside = np.arange(longest) < length[rows, None]
             pixels = (first[rows, None] + np.arange(longest)) % size
-            tau, dark, gaps = (
-                values[line[rows, None], pixels] * inside
-                for values in (result.tau, saturated, spectra.mask)
+            tau, dark, gaps, chances = (
+                np.where(inside, values[line[rows, None], pixels], 0)
+                for values in (result.tau, saturated, spectra.mask, metals)
             )
-            half_width[rows] = (tau > height[rows, None] / 2).sum(axis=1)
+            core = tau > height[rows, None] / 2
+            half_width[rows], metal[rows] = core.sum(axis=1), chances.mean(axis=1, where=core)
             black[rows], masked[rows], sums[1, rows] = dark.any(1), gaps.sum(1), tau.sum(1)
             if isinstance(result.distribution, Coupled) and longest <= _LONGEST:
                 sums[:, rows] = result.distribution.sums(line[rows], pixels, inside)
@@ -86,8 +94,9 @@ def trough_columns(
         "log_n": middle,
         "log_n_low": low,
         "log_n_high": high,
-        "lower_limit": black > 0,
+        "lower_limit": (black > 0) & ~(low >= lyman.WINGED_LOG_N),
         "masked": masked / length,
+        "metal": metal,
     }
 
 

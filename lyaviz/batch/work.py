@@ -42,7 +42,7 @@ class Job(Reader):
         files = {"weights_sha256": self.weights, "catalog_sha256": self.catalog}
         files |= {"absorbers_sha256": self.absorber_catalog, "bal_sha256": self.bal_catalog}
         plain |= {key: path and Source(Path(path)).checksum() for key, path in files.items()}
-        for name in "quasar", "redshift", "posterior":  # An upgrade may have retrained them.
+        for name in "instrument", "quasar", "redshift", "posterior":  # They change with upgrades.
             plain[f"{name}_sha256"] = Source(networks.shipped_path(name, "survey")).checksum()
         return {key: value for key, value in plain.items() if value not in (None, {})}
 

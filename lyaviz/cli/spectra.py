@@ -51,6 +51,13 @@ def configure(parser: argparse.ArgumentParser, smoothing: bool = True) -> None:
         help="raise the continuum by this fraction at the window's red end, and lower its blue end",
     )
     add("--pixel-kms", type=float, metavar="KMS", help="put the forest on pixels of this width")
+    add(
+        "--lyman-lines",
+        type=int,
+        default=8,
+        metavar="N",
+        help="read at most this many Lyman lines; 1 is Lyα alone (default: 8)",
+    )
 
     if smoothing:
         add = parser.add_mutually_exclusive_group().add_argument
@@ -105,6 +112,7 @@ def reading(args: argparse.Namespace, any_range: bool = False) -> dict[str, Any]
         continuum_error=args.continuum_error,
         find_broad_absorption=not args.keep_broad_absorption,
         keep_redshift=args.keep_redshift,
+        lyman_lines=args.lyman_lines,
     )
     paths = {name: getattr(args, name) for name in ("absorber_catalog", "bal_catalog")}
     catalogs = {name: path and path.absolute() for name, path in paths.items()}

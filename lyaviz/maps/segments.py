@@ -1,6 +1,7 @@
 """Spectra as what a map is made from: the flux contrast in short steps along placed sightlines."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array, Refused
+from lyaviz.methods import reconstruct
+from lyaviz.physics import scenarios
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.records import Spectra
 
@@ -36,6 +39,14 @@ def redshift_at(distance: Any) -> Array:
     return np.interp(distance, *_distances()[::-1])
 
 
+def _metals(spectra: Spectra) -> Array:
+    """The pixels that `posterior` flags. Spectra that it cannot serve keep all of theirs."""
+    if scenarios.get(spectra.scenario).instrument and np.any(spectra.metal_odds):
+        with suppress(Refused):
+            return reconstruct(spectra).is_metal
+    return np.zeros(spectra.shape, bool)
+
+
 @dataclass(frozen=True, eq=False)
 class Segments:
     lines: Array
@@ -45,7 +56,7 @@ class Segments:
 
     @classmethod
     def of(cls, spectra: Spectra) -> "Segments":
-        """Those sightlines that have a position."""
+        """Those sightlines that have a position, without their metal lines."""
         if not isinstance(spectra, Spectra):
             raise ValueError(f"a map is made from Spectra, not {type(spectra).__name__}")
         places = spectra.positions
@@ -56,7 +67,7 @@ class Segments:
         if not len(rows):
             return cls(lines, np.zeros(0, STEP), on_sky)
         spectra = spectra[rows]
-        good, z = ~spectra.mask, np.broadcast_to(spectra.z, spectra.shape)
+        good, z = ~(spectra.mask | _metals(spectra)), np.broadcast_to(spectra.z, spectra.shape)
         if on_sky:
             if not np.ndim(spectra.z):
                 raise Refused(

@@ -16,6 +16,7 @@ from lyaviz.methods.cnn import cnn, cnn_influence
 from lyaviz.methods.curve_fit import curve_fit
 from lyaviz.methods.curve_fit_oracle import curve_fit_oracle
 from lyaviz.methods.log import log
+from lyaviz.methods.pod import pod
 from lyaviz.methods.posterior import posterior, posterior_influence
 from lyaviz.methods.request import Request
 from lyaviz.methods.smoothed_log import smoothed_log
@@ -31,7 +32,7 @@ class Method:
     run: Callable[[Request], Reconstruction]
     summary: str
     colour: str
-    """From the Okabe–Ito palette, which colour-blind readers can tell apart."""
+    """From Okabe and Ito's palette or Tol's, which colour-blind readers can tell apart."""
     default: bool = False
     """Whether the explorer opens with it on."""
     network: str | None = None
@@ -48,6 +49,8 @@ METHODS = {method.name: method for method in (
            title="Log inversion", default=True),
     Method("smoothed-log", smoothed_log, "−ln of the smoothed flux", "#E69F00",
            title="Smoothed log"),
+    Method("pod", pod, "−ln F, or else the least τ that a higher Lyman line implies", "#999933",
+           title="Pixel optical depth"),
     Method("cnn", cnn, "Deep Forest's network", "#D55E00",
            title="Neural network", default=True, network="cnn", influence=cnn_influence),
     Method("curve-fit", curve_fit, "the network, corrected by a cubic in its own prediction",
@@ -114,13 +117,17 @@ def influence(
 
 
 def default_sigma(spectra: Spectra, network: Any = None) -> float:
-    """The σ of a mock's truth, or else the scenario's. Fine pixels get the same width in km/s."""
+    """The σ of a mock's truth, or else the scenario's. Fine pixels get the same width in km/s.
+
+    Where coarse pixels were split to join a batch, it is the one that suits the coarsest.
+    """
     if spectra.sigma is not None:
         return spectra.sigma
     finest = (
         network.scope.ranges["pixel_kms"][0] if network and "z" in network.scope.inputs else None
     )
-    return scenarios.get(spectra.scenario).default_sigma(spectra.pixel_kms, finest)
+    split = int(spectra.splits.max())
+    return split * scenarios.get(spectra.scenario).default_sigma(split * spectra.pixel_kms, finest)
 
 
 def in_pixels(spectra: Spectra, sigma: float | None, sigma_kms: float | None) -> float | None:

@@ -1,15 +1,19 @@
-"""A distribution of smoothed τ in every pixel, and the denoised flux. `.tau` is the median."""
+"""A distribution of hydrogen's smoothed τ in every pixel, from Lyα and any higher Lyman lines.
+
+`.tau` is the median. It also gives the denoised flux, and in `survey` where metals absorb.
+"""
 
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from lyaviz import networks
 from lyaviz._utils.checks import Array, Refused, frozen
 from lyaviz.methods import ranges
 from lyaviz.methods.request import Request
 from lyaviz.physics import MEAN_FLUX_SOURCE
-from lyaviz.records import Estimate, Quantiles, Reconstruction
+from lyaviz.records import Estimate, Quantiles, Reconstruction, Spectra
 from lyaviz.records.distribution import MEDIAN
 
 
@@ -25,14 +29,9 @@ def choose_network(request: Request) -> Any:
 def posterior(request: Request) -> Reconstruction:
     spectra = request.spectra
     network = choose_network(request)
-    inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
-    outputs = network.on(request.device).predict(inputs)
-    if merge > 1:
-        outputs = {
-            name: ranges.unmerged(values, spectra.shape[1], merge, spectra.periodic)
-            for name, values in outputs.items()
-        }
+    outputs = _predicted(network.on(request.device), spectra, request.sigma)
     log_tau, flux = outputs.pop("tau"), outputs.pop("flux")
+    metal = frozen(expit(outputs.pop("metal"))) if network.reads_series else None
     meta = {"weights": network.source}
     if "z" in network.scope.inputs and network.settings.data == "mock":
         meta["mean_flux"] = MEAN_FLUX_SOURCE
@@ -44,11 +43,29 @@ def posterior(request: Request) -> Reconstruction:
         flux=frozen(np.maximum(flux, 0, out=flux)),
         note=ranges.caveat(request, network),
         meta=meta,
+        metal=metal,
         fields={
             name: Estimate(frozen(np.exp(logs[MEDIAN])), Quantiles(logs))
             for name, logs in outputs.items()
         },
     )
+
+
+def _predicted(network: Any, spectra: Spectra, sigma: float) -> dict[str, Array]:
+    """The network's outputs on the pixels of `spectra`. It sees each sightline on its own."""
+    splits = spectra.splits
+    if splits.min() < splits.max():
+        groups = [np.flatnonzero(splits == split) for split in np.unique(splits)]
+        parts = [_predicted(network, spectra[rows], sigma) for rows in groups]
+        order = np.argsort(np.concatenate(groups))
+        joined = {name: np.concatenate([p[name] for p in parts], axis=-2) for name in parts[0]}
+        return {name: values.take(order, axis=-2) for name, values in joined.items()}
+    inputs, merge = ranges.into_range(spectra, sigma, network.scope)
+    outputs = network.predict(inputs)
+    if merge == 1:
+        return outputs
+    cells, periodic = spectra.shape[1], spectra.periodic
+    return {name: ranges.unmerged(v, cells, merge, periodic) for name, v in outputs.items()}
 
 
 def posterior_influence(request: Request, pixel: int) -> Array:
@@ -60,9 +77,10 @@ def posterior_influence(request: Request, pixel: int) -> Array:
     inputs, merge = ranges.into_range(spectra, request.sigma, network.scope)
     cells, pixels = spectra.shape[1], inputs.flux.shape[1]
     width = ranges.merged_grid(cells, merge, spectra.periodic)[1]
-    flux, *rest = network.tensors(inputs.with_margins())
-    median = network(flux.requires_grad_(), *rest)[0][MEDIAN, 0, int(pixel / width)].exp()
-    padded = torch.autograd.grad(median, flux)[0][0].cpu().numpy()
+    told = network.tensors(inputs.with_margins())
+    told.flux.requires_grad_()
+    median = network(told)["tau"][MEDIAN, 0, int(pixel / width)].exp()
+    padded = torch.autograd.grad(median, told.flux)[0][0].cpu().numpy()
     # A periodic sightline's margins are copies of its own pixels; an open one's are masked.
     slope = padded[MARGIN : MARGIN + pixels]
     if spectra.periodic:

@@ -17,6 +17,7 @@ from lyaviz.physics import flux_weights, scenarios
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.records import Spectra
 from lyaviz.records.base import span
+from lyaviz.records.spectra import DOUBTS
 
 if TYPE_CHECKING:
     from lyaviz.networks.inputs import Inputs
@@ -92,8 +93,8 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         _require("a line spread", resolution, scope.ranges["resolution_kms"], " km/s")
         finest, widest = scope.ranges["pixel_kms"]
         _require("pixels", max(spectra.pixel_kms, finest), (finest, widest), " km/s")
-        merge = math.ceil(finest / spectra.pixel_kms - _SLACK)
-        most = 1 if merge == 1 else int(widest / spectra.pixel_kms)
+        merge = max(math.ceil(finest / spectra.pixel_kms - _SLACK), int(spectra.splits.max()))
+        most = max(int(widest / spectra.pixel_kms), 1)
         _require("σ", sigma, (smallest * merge, largest * most), " of these pixels")
         merge = max(merge, math.ceil(sigma / largest - _SLACK))
     else:
@@ -109,6 +110,10 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         continuum_error=_continuum_error(spectra, scope),
         periodic=spectra.periodic,
     )
+    if "series" in scope.inputs:
+        doubts = {name: getattr(spectra, name) for name in DOUBTS}
+        series = None if spectra.series is None else spectra.series.arrays
+        inputs = replace(inputs, series=series, **doubts)
     if merge > 1:
         inputs = _merged(inputs, merge)
     lowest, highest = scope.ranges["snr"]
@@ -144,36 +149,34 @@ def _merged(inputs: "Inputs", merge: int) -> "Inputs":
     """Average about `merge` pixels into each. One that is mostly masked is masked."""
     from lyaviz.networks.inputs import VARYING
 
-    cells = inputs.flux.shape[1]
-    pixels, width = merged_grid(cells, merge, inputs.periodic)
-    if not inputs.periodic:
-        more = (0, 0), (0, pixels * merge - cells)
-        inputs = replace(
-            inputs,
-            flux=np.pad(inputs.flux, more),
-            noise=np.pad(inputs.noise, more, constant_values=np.inf),
-        )
+    pixels, width = merged_grid(inputs.flux.shape[1], merge, inputs.periodic)
     # Each cell goes whole into one pixel, which keeps the noise independent between pixels.
-    starts = np.round(np.arange(pixels) * width).astype(int)
-    good = np.isfinite(inputs.noise)
-    count, flux, variance = (
-        np.add.reduceat(values, starts, axis=1, dtype=np.float32)
-        for values in (good, inputs.flux, np.where(good, inputs.noise, 0) ** 2)
-    )
-    count[count < 0.75 * np.diff(starts, append=good.shape[1])] = np.inf
-    varying = {
-        name: value.take(starts + merge // 2, axis=1, mode="clip")
-        for name in VARYING
-        if np.ndim(value := getattr(inputs, name))
+    edges = np.round(np.arange(pixels + 1) * width).astype(int)
+
+    def at_middles(values: Array) -> Array:
+        return values.take(edges[:-1] + merge // 2, axis=-1, mode="clip")
+
+    changes: dict[str, Any] = {
+        name: at_middles(value) for name in VARYING if np.ndim(value := getattr(inputs, name))
     }
-    return replace(
-        inputs,
-        flux=flux / count,
-        noise=np.where(np.isinf(count), np.inf, np.sqrt(variance) / count),
-        sigma=inputs.sigma / width,
-        pixel_kms=inputs.pixel_kms * width,
-        **varying,
+    if inputs.series is not None:
+        flux, noise, *others = inputs.series
+        changes["series"] = *_averaged(flux, noise, edges), *map(at_middles, others)
+    flux, noise = _averaged(inputs.flux, inputs.noise, edges)
+    sigma, pixel_kms = inputs.sigma / width, inputs.pixel_kms * width
+    return replace(inputs, flux=flux, noise=noise, sigma=sigma, pixel_kms=pixel_kms, **changes)
+
+
+def _averaged(flux: Array, noise: Array, edges: Array) -> tuple[Array, Array]:
+    """(flux, noise) between `edges`, of which the last may lie beyond the cells."""
+    more = [(0, 0)] * (flux.ndim - 1) + [(0, edges[-1] - flux.shape[-1])]
+    good = np.isfinite(noise)
+    count, total, variance = (
+        np.add.reduceat(np.pad(values, more), edges[:-1], axis=-1, dtype=np.float32)
+        for values in (good, flux, np.where(good, noise, 0) ** 2)
     )
+    count[count < 0.75 * np.diff(edges)] = np.inf
+    return total / count, np.where(np.isinf(count), np.inf, np.sqrt(variance) / count)
 
 
 def _with_noise_floor(inputs: "Inputs", floor: float) -> "Inputs":

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from scipy import fft
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array
 from lyaviz.mocks import continua, gas
-from lyaviz.physics import lines
-from lyaviz.physics.spectrograph import observed_flux
+from lyaviz.physics import lines, lyman
+from lyaviz.physics.lyman import Profile
 
 _SCALES = np.geomspace(1e-3, 1e4, 36, dtype=np.float32)
 _DOUBT = 0.045  # in ln τ_eff, with long tails: published mean fluxes differ by about this much
-_BETA = 0.16  # Lyβ's τ over Lyα's
-_DOUBLETS_KMS = np.array([499, 769, 1933])  # C IV, Mg II, Si IV
 
 
 class ForestGas:
@@ -47,49 +44,34 @@ class ForestGas:
 
 
 def forests(
-    rng: np.random.Generator,
-    gases: Sequence[ForestGas],
-    z_qso: Array,
-    velocity: Array,
-    resolution: Array,
-) -> tuple[Array, Array]:
-    """(the transmission of Lyα and Lyβ, Lyα's τ), for a quasar behind each of `gases`."""
-    step, absorbed = velocity[1] - velocity[0], int(np.sum(velocity < 1_000))
-    cells, along = round(step / gas.CELL_KMS), velocity[:absorbed]
+    rng: np.random.Generator, gases: Sequence[ForestGas], z_qso: Array, along: Array
+) -> Array:
+    """Lyα's τ for a quasar behind each of `gases`, in the cells of the pixels `along`."""
+    cells = round((along[1] - along[0]) / gas.CELL_KMS)
     z = (1 + z_qso) * np.exp(along / physics.LIGHT_KMS) - 1
-    tau = np.zeros((len(z), fft.next_fast_len(absorbed + 8, real=True), cells), np.float32)
-    tau[:, :absorbed] = [each.cut(rng, row, cells) for each, row in zip(gases, z, strict=True)]
+    tau = np.array([each.cut(rng, row, cells) for each, row in zip(gases, z, strict=True)])
     # The quasar ionises its surroundings, and the background is patchy soon after reionisation.
     near = rng.lognormal(np.log(600), 0.5, (len(z), 1)) / np.maximum(-along, 1)
-    patches = np.interp(z, (5, 6), (0, 0.7)) * continua.bumps(rng, len(z), along, 3_000)
-    tau[:, :absorbed] *= (np.exp(patches) / (1 + near**2))[..., None].astype(np.float32)
-    alpha, shift = tau.mean(axis=2), round(-physics.velocity(physics.LYB) / step)
-    if shift < absorbed:
-        tau[:, : absorbed - shift] += _BETA * tau[:, shift:absorbed]
-    flux, depth = np.ones((len(z), len(velocity)), np.float32), np.zeros((len(z), len(velocity)))
-    seen = observed_flux(tau.reshape(len(z), -1), step / cells, tau.shape[1], resolution)
-    flux[:, :absorbed], depth[:, :absorbed] = seen[:, :absorbed], alpha[:, :absorbed]
-    beyond = np.maximum(physics.velocity(925.0) - velocity, 0)  # the Lyman limit
-    return flux * np.exp(-beyond / rng.lognormal(np.log(15_000), 1, (len(z), 1))), depth
+    patches = np.interp(z, (4.6, 6), (0, 0.9)) * continua.bumps(rng, len(z), along, 2_000)
+    tau *= (np.exp(patches) / (1 + near**2))[..., None].astype(np.float32)
+    # Stronger lines would need wings. Those are among a quasar's `Features`.
+    return np.minimum(tau, lyman.WINGLESS_TAU, out=tau).reshape(len(z), -1)
+
+
+def series(hydrogen: Profile, cell_kms: float) -> Array:
+    """The τ of all Lyman lines together, each moved to its own wavelength."""
+    total = hydrogen.tau()
+    for line, offset_kms in list(enumerate(lyman.OFFSETS_KMS))[1:]:
+        whole, part = divmod(float(-offset_kms / cell_kms), 1)
+        tau = Profile(*(values[:, int(whole) :] for values in hydrogen)).tau(line)
+        moved = (1 - part) * tau[:, :-1] + part * tau[:, 1:]
+        total[:, : moved.shape[1]] += moved
+    return total
 
 
 def trough(velocity: Array, centre: float, peak: float, sigma_kms: float) -> Array:
     """The τ of a large overdensity, which has no damping wings."""
     return peak * np.exp(-0.5 * np.minimum(((velocity - centre) / sigma_kms) ** 2, 100))
-
-
-def metals(rng: np.random.Generator, count: int, velocity: Array, resolution: Array) -> Array:
-    """The transmission of narrow doublets: mostly weak, and far more in some quasars."""
-    step, length = velocity[1] - velocity[0], len(velocity)
-    rows = np.repeat(
-        np.arange(count), rng.poisson(rng.exponential(np.ptp(velocity) / 15_000, count))
-    )
-    place, width_kms = rng.uniform(0, length, len(rows)), rng.lognormal(np.log(40), 0.9, len(rows))
-    area = np.zeros((count, length), np.float32)
-    for offset, share in (0, 1), (rng.choice(_DOUBLETS_KMS, len(rows)) / step, 0.7):
-        np.add.at(area, (rows, (place + offset).astype(int) % length), share * width_kms / step)
-    spread = 2 * np.pi * fft.rfftfreq(length, step) * np.hypot(resolution, 45)
-    return np.exp(-fft.irfft(fft.rfft(area) * np.exp(-(spread**2) / 2, dtype="f4"), length).clip(0))
 
 
 def outflow(rng: np.random.Generator, velocity: Array) -> tuple[Array, Array]:

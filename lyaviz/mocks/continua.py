@@ -16,6 +16,7 @@ _STEP_KMS = 280.0  # They are drawn on this grid, and interpolated.
 # (rest-frame Å, equivalent width in Å, Gaussian σ in km/s, how far it follows the family)
 # fmt: off
 _LINES = np.array([
+    (920.0, 1.2, 2200, 0.5), (935.0, 0.8, 1500, 1.0),  # the series' end, S VI
     (945.0, 2.0, 2500, 0.5), (975.0, 3.2, 1700, 1.0), (990.0, 1.5, 1500, 0.7),  # Lyδ, C III, N III
     (1026.0, 2.2, 1300, 1.0), (1034.0, 5.0, 1600, 1.1), (1035.0, 9.5, 4000, 0.9),  # Lyβ, O VI
     (1064.0, 1.3, 1700, 0.3), (1073.5, 1.7, 1700, 0.3), (1084.0, 0.7, 1400, 0.6),  # S IV, N II
@@ -43,7 +44,7 @@ def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
     knots = np.arange(velocity[0], velocity[-1] + 2 * _STEP_KMS, _STEP_KMS, dtype=np.float32)
     rest = physics.wavelength(knots).astype(np.float32)
     level = _power_law(rng, count, rest) * (1 + _emission(rng, count, knots))
-    forest = np.interp(rest, (1200, 1260), (1, 0.6))
+    forest = np.interp(rest, (960, 1010, 1200, 1260), (2, 1, 1, 0.6))
     level *= np.exp(
         rng.lognormal(np.log(0.013), 0.5, (count, 1)) * forest * bumps(rng, count, knots, 3_000)
     )
@@ -54,14 +55,47 @@ def continua(rng: np.random.Generator, count: int, velocity: Array) -> Array:
     return level[:, left] * (1 - share) + level[:, left + 1] * share
 
 
+def impostors(rng: np.random.Generator, count: int, velocity: Array) -> Array:
+    """Nearby quasars, galaxies, stars and featureless light, which no forest lies in front of.
+
+    Most have an emission line that could be taken for Lyα, with others at random places.
+    """
+
+    def some(share: float, columns: int = 1) -> Array:
+        return rng.random((count, columns)) < share
+
+    many = 12
+    places = rng.uniform(velocity[0], velocity[-1], (count, many))
+    places[:, :1] = np.where(some(0.7), rng.normal(0, 600, (count, 1)), places[:, :1])
+    widths = np.exp(rng.uniform(np.log(80), np.log(3_500), (count, many)))
+    heights = rng.lognormal(np.log(0.25), 1, (count, many)) * np.sqrt(1_000 / widths)
+    heights[:, 0] *= 4
+    heights[:, -4:] = -rng.uniform(0, 0.5, (count, 4))  # the lines of stars
+    heights *= some(0.85) * some(0.6, many)
+    offset = ((velocity - places[..., None]) / widths[..., None]).astype(np.float32)
+    features = (heights[:, None].astype(np.float32) @ (1 + offset * offset / 5) ** -3)[:, 0]
+
+    logs = some(0.85) * rng.normal(-0.5, 1.5, (count, 1)) * velocity / physics.LIGHT_KMS
+    for width_kms, size in (9_000, 0.06), (1_500, 0.02), (300, 0.012):
+        sizes = some(0.6) * rng.lognormal(np.log(size), 0.5, (count, 1))
+        logs += sizes * bumps(rng, count, velocity, width_kms)
+    edge = np.tanh((velocity - rng.normal(0, 30_000, (count, 1))) / 3_000)
+    logs += some(0.3) * rng.uniform(0, 0.4, (count, 1)) * edge  # the break at 4000 Å
+    return np.exp(logs) * np.maximum(1 + features, 0.1)
+
+
 def bumps(rng: np.random.Generator, count: int, velocity: Array, width_kms: float) -> Array:
     """A Gaussian random curve of unit variance, whose correlation is a Gaussian of that σ."""
-    step = velocity[1] - velocity[0]
-    length = fft.next_fast_len(len(velocity) + int(3 * width_kms / step), real=True)
+    # It is drawn at about eight points to a width, and interpolated.
+    every = max(int(width_kms / 8 / (velocity[1] - velocity[0])), 1)
+    step = every * (velocity[1] - velocity[0])
+    length = fft.next_fast_len(len(velocity) // every + 2 + int(3 * width_kms / step), real=True)
     shape = np.exp(-((2 * np.pi * fft.rfftfreq(length, step) * width_kms) ** 2) / 4, dtype="f4")
     shape /= np.sqrt(fft.irfft(shape**2, length)[0])
     white = rng.standard_normal((count, length), np.float32)
-    return fft.irfft(fft.rfft(white) * shape, length)[:, : len(velocity)]
+    knots = fft.irfft(fft.rfft(white) * shape, length)[..., None]
+    between = knots[:, :-1] + np.diff(knots, axis=1) * np.arange(every, dtype="f4") / every
+    return between.reshape(count, -1)[:, : len(velocity)]
 
 
 def _power_law(rng: np.random.Generator, count: int, rest: Array) -> Array:
@@ -71,7 +105,9 @@ def _power_law(rng: np.random.Generator, count: int, rest: Array) -> Array:
     dust = (rng.random((count, 1)) < 0.1) * rng.exponential(0.7, (count, 1))
     beyond = np.log(rest / rng.normal(1260, 40, (count, 1)))
     step = rng.normal(0, 0.075, (count, 1)) * np.interp(rest, (1180, 1280), (1, 0))
-    return np.exp((np.where(beyond > 0, red, blue) + dust) * beyond + step, dtype=np.float32)
+    far = rng.normal(0.3, 0.8, (count, 1)) * np.log(np.minimum(rest / 1000, 1))  # a second break
+    slope = np.where(beyond > 0, red, blue) + dust
+    return np.exp(slope * beyond + step + far, dtype=np.float32)
 
 
 def _emission(rng: np.random.Generator, count: int, velocity: Array) -> Array:

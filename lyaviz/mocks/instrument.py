@@ -31,6 +31,12 @@ def continuum_ratio(
     return np.exp(error * waves(rng, len(error), np.arange(pixels) * pixel_kms, shortest_kms))
 
 
+def with_zero_level(rng: np.random.Generator, flux: Array, error: Array) -> Array:
+    """Normalised flux from which too much or too little sky was taken, by 1σ of `error`."""
+    zero = error * waves(rng, len(flux), np.arange(flux.shape[1]), shortest=600)
+    return (flux + zero * (1 - flux)).astype(np.float32)
+
+
 def noise_pattern(rng: np.random.Generator, count: int, pixels: int) -> Array:
     """Relative noise with median 1: a drift along the spectrum, jitter and a few sky lines."""
     log_noise = 0.25 * waves(rng, count, np.arange(pixels), shortest=250)

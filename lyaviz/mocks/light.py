@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
 
+from lyaviz._utils import grid
 from lyaviz._utils.checks import Array
-from lyaviz.mocks import absorption, continua
+from lyaviz.mocks import absorption, continua, gas, hydrogen, metals
 from lyaviz.mocks.absorption import ForestGas
-from lyaviz.physics import lines
+from lyaviz.physics import lines, lyman
+from lyaviz.physics.lyman import Profile
+from lyaviz.physics.spectrograph import observed_flux
+
+_REACH_KMS = 1_000  # Redward of this, only the wings of damped absorbers are hydrogen's.
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,14 @@ class Light:
     continuum: Array
     transmission: Array
     tau: Array
-    """The forest's Lyα, with the large overdensities."""
+    """The forest's Lyα, with the large overdensities and the absorbers that are not damped."""
     damped: Array
-    """The absorbers' transmission."""
+    """The transmission of the absorbers' Lyα."""
     outflow: Array
     """The τ of C IV's broad absorption."""
+    metal_tau: Array
+    ionising: Array
+    """What the gas lets through blueward of its Lyman limits. `transmission` includes it."""
 
 
 def light(
@@ -45,17 +54,36 @@ def light(
     resolution_kms: Array,
 ) -> Light:
     """`z_qso` and `resolution_kms` are columns. The pixels at `velocity` are whole cells of gas."""
-    count = len(gases)
-    transmission, tau = absorption.forests(rng, gases, z_qso, velocity, resolution_kms)
-    transmission *= absorption.metals(rng, count, velocity, resolution_kms)
-    damped, outflow = np.ones(tau.shape), np.zeros(tau.shape)
+    count, step = len(gases), float(velocity[1] - velocity[0])
+    per_pixel = round(step / gas.CELL_KMS)
+    cell_kms = step / per_pixel
+    # The line spread acts on a ring, so clear pixels are added to keep the two ends apart.
+    padded = fft.next_fast_len(len(velocity) + 8, real=True)
+    in_front = int(np.sum(velocity < _REACH_KMS))
+    forest = absorption.forests(rng, gases, z_qso, velocity[:in_front])
+    places = velocity[0] - step / 2 + cell_kms * (np.arange(forest.shape[1]) + 0.5)
+    all_gas, undamped = _with_features(rng, forest, features, places)
+
+    own = np.zeros((count, padded * per_pixel), np.float32)
+    own[:, : len(places)] = all_gas.core
+    metal_tau = metals.own(rng, own, z_qso, cell_kms)
+    metal_tau += metals.nearer(rng, own.shape, cell_kms)
+    total = metal_tau.copy()
+    total[:, : len(places)] += absorption.series(all_gas, cell_kms)
+    transmission = observed_flux(total, cell_kms, padded, resolution_kms)[:, : len(velocity)]
+
+    def in_pixels(cells: Array) -> Array:
+        pixels = grid.rebin(cells, cells.shape[1] // per_pixel)[:, : len(velocity)]
+        return np.pad(pixels, ((0, 0), (0, len(velocity) - pixels.shape[1])))
+
+    ionising = np.exp(-lyman.continuum_tau(in_pixels(all_gas.core), step))
+    transmission = transmission * ionising
+    damped, outflow = np.ones(transmission.shape), np.zeros(transmission.shape)
     for row, each in enumerate(features):
         for place, log_column in each.absorbers:
-            damped[row] *= np.exp(-lines.damped_tau(velocity - place, log_column))
-        for trough in each.troughs:
-            depth = absorption.trough(velocity, *trough)
-            tau[row] += depth
-            transmission[row] *= np.exp(-depth)
+            passed = np.exp(-lines.damped_tau(velocity - place, log_column))
+            damped[row] *= passed
+            transmission[row, in_front:] *= passed[in_front:]
         if each.broad_absorption:
             passed, outflow[row] = absorption.outflow(rng, velocity)
             transmission[row] *= passed
@@ -63,4 +91,23 @@ def light(
     size = rng.lognormal(np.log(0.012), 0.6, (count, 1))
     calibration = np.exp(size * continua.bumps(rng, count, velocity, 7_000))
     continuum = continua.continua(rng, count, velocity) * calibration
-    return Light(continuum, transmission * damped, tau, damped, outflow)
+    tau, metal_tau = in_pixels(undamped), in_pixels(metal_tau)
+    return Light(continuum, transmission, tau, damped, outflow, metal_tau, ionising)
+
+
+def _with_features(
+    rng: np.random.Generator, forest: Array, features: Sequence[Features], places: Array
+) -> tuple[Profile, Array]:
+    """(all of the hydrogen, Lyα's τ without the damped absorbers)."""
+    for row, each in enumerate(features):
+        for trough in each.troughs:
+            forest[row] += absorption.trough(places, *trough)
+    all_gas = Profile(forest.copy(), np.zeros_like(forest))
+    for row, each in enumerate(features):
+        for place, log_column in each.absorbers:
+            profile = hydrogen.absorber(rng, places - place, log_column)
+            all_gas.core[row] += profile.core
+            all_gas.wings[row] += profile.wings
+            if log_column < lines.DAMPED:
+                forest[row] += profile.tau()
+    return all_gas, forest

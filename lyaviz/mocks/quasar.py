@@ -25,10 +25,11 @@ class Quasar:
     raw: Raw
     continuum: Array
     tau: Array
-    """The forest's τ, unsmoothed, without the damped absorber."""
+    """Hydrogen's Lyα τ, unsmoothed, without a damped absorber's."""
     damped: Array
     """The damped absorber's transmission."""
     features: Features
+    metal_tau: Array
 
     def truth(self, spectra: Spectra, sigma: float | None = None) -> Array:
         """The true τ at the pixels of the prepared `spectra`, smoothed over `sigma` of them."""
@@ -96,4 +97,4 @@ def simulate_quasar(
         normalised=False,
         unit="1e-17 erg / (s cm2 Angstrom)",
     )
-    return Quasar(raw, continuum, found.tau[0], found.damped[0], features)
+    return Quasar(raw, continuum, found.tau[0], found.damped[0], features, found.metal_tau[0])

@@ -28,7 +28,6 @@ _PRESSURE_MPC_H = (0.03, 0.11)  # the range of the Gaussian σ by which gas is s
 # about as many Lyman-limit systems as the lognormal mock was fitted to.
 _CLUMPING = {2.0: 0.5, 3.0: 0.85, 4.5: 1.4}
 _LENGTH_KMS = 35_000
-_DAMPING_KMS = 6.06e-3  # Lyα's natural half-width
 _STEPS = 16
 _GROWTH_RANGE = (0.87, 1.55)  # of 1 + z, over that which the gas is taken to be at
 
@@ -91,7 +90,7 @@ def _sightlines(
         t0, slope, ionisation = gas.thermal_state(rng, lines, z)
         clumping = most * rng.random((lines, 1), np.float32)
         clumped = (log_density + clumping * np.log1p(np.exp(log_density) / 8)).clip(max=gas.DENSEST)
-        tau[rows] = _damped(gas.absorption(clumped, velocity, t0, slope, ionisation, cell_kms)[1])
+        tau[rows] = gas.absorption(clumped, velocity, t0, slope, ionisation, cell_kms)[1]
         density[rows] = redshift_space.moved(np.exp(log_density), velocity, cell_kms, {})["density"]
     tau *= np.float32(physics.flux_scale(tau, physics.mean_flux(z)))
     return Sightlines(tau, cell_kms, z, fields={"density": density})
@@ -121,10 +120,3 @@ def _long_waves(
     wave = fft.irfft(modes, cells)
     modes[:, 1 : len(k) + 1] *= 1j * cosmology.growth_rate(1 / (1 + z)) * radial / k
     return wave, fft.irfft(modes, cells)
-
-
-def _damped(tau: Array) -> Array:
-    """Add the Lorentzian wings, which show beside the strongest lines."""
-    cells = tau.shape[1]
-    wings = np.exp(-2 * np.pi * fft.rfftfreq(cells, gas.CELL_KMS) * _DAMPING_KMS)
-    return np.maximum(fft.irfft(fft.rfft(tau.astype(float)) * wings, cells), 0)

@@ -8,11 +8,12 @@ from lyaviz import physics
 from lyaviz._utils.checks import Array
 
 PIXEL_KMS = physics.BOSS_PIXEL_KMS
-REST = physics.velocity(1004.0) + PIXEL_KMS * np.arange(2048)
-"""`quasar`'s pixels, as c ln(rest wavelength / Lyα): 1004 to 1609 Å."""
+REST = physics.velocity(1004.0) + PIXEL_KMS * np.arange(-512, 2048)
+"""`quasar`'s pixels, as c ln(rest wavelength / Lyα): 892 to 1609 Å."""
 CELLS = REST.reshape(-1, 4).mean(axis=1)
-"""Where it answers. The first half holds the forest."""
-FOREST_CELLS = len(CELLS) // 2
+"""Where it answers."""
+FOREST_CELLS = 384
+"""How many of those, from the first, hold the forest. They end at 1271 Å."""
 
 OBSERVED = physics.velocity(2900.0) + 8 * PIXEL_KMS * np.arange(736)
 """`redshift`'s pixels, as c ln(observed wavelength / Lyα): 2900 to 11,230 Å."""
@@ -25,7 +26,5 @@ class Seen(NamedTuple):
 
     flux: Array
     noise: Array
-    normalised: Array
-    """Whether each has already been divided by a continuum."""
     z_qso: Array
     resolution_kms: Array

@@ -15,14 +15,17 @@ from lyaviz._utils.checks import Array
 MARGIN = 48
 GROUP = 4  # pixels to each of the network's positions
 MASKED = 1e4  # the noise that stands for infinity
-VARYING = ("z", "resolution_kms", "continuum_error")
+VARYING = (
+    *("z", "resolution_kms", "continuum_error"),
+    *("resolution_error", "zero_error", "metal_odds"),
+)
 """The inputs that are one value, or else shaped like the flux."""
 _VIEW = 144
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """What the network is told."""
+    """What the network is told. `Spectra` describes the fields."""
 
     flux: Array
     noise: Array
@@ -32,6 +35,11 @@ class Inputs:
     resolution_kms: Any
     continuum_error: Any
     periodic: bool
+    resolution_error: Any = 0.0
+    zero_error: Any = 0.0
+    metal_odds: Any = 0.0
+    series: tuple[Array, ...] | None = None
+    """The `arrays` of a `Series`."""
 
     def with_margins(self, rows: slice = slice(None)) -> "Inputs":
         """The chosen sightlines, with `MARGIN` pixels before them and at least as many after.
@@ -41,29 +49,38 @@ class Inputs:
         """
         pixels = self.flux.shape[1]
         after = (MARGIN if self.periodic else _VIEW) + -pixels % GROUP**2
-        index = np.arange(-MARGIN, pixels + after)
-        flux, noise = (v[rows].take(index % pixels, axis=1) for v in (self.flux, self.noise))
-        if not self.periodic:
-            outside = (index < 0) | (index >= pixels)
-            flux[:, outside], noise[:, outside] = 0, np.inf
+        widths = MARGIN, after
 
-        def extended(value: Any) -> Any:
-            if not np.ndim(value):
-                return value
+        def extended(values: Array, outside: float) -> Array:
+            padding = [(0, 0)] * (values.ndim - 1) + [widths]
             if self.periodic:
-                return value[rows].take(index % pixels, axis=1)
-            last = pixels - 1 - np.isfinite(self.noise[rows, ::-1]).argmax(axis=1, keepdims=True)
-            return np.take_along_axis(value[rows], index.clip(0, last), axis=1)
+                return np.pad(values[rows], padding, "wrap")
+            return np.pad(values[rows], padding, constant_values=outside)
 
-        varying = {name: extended(getattr(self, name)) for name in VARYING}
-        return replace(self, flux=flux, noise=noise, **varying)
+        flux, noise = extended(self.flux, 0), extended(self.noise, np.inf)
+        changes: dict[str, Any] = {}
+        if varying := [name for name in VARYING if np.ndim(getattr(self, name))]:
+            index = self._held_at_ends(rows, np.arange(-MARGIN, pixels + after))
+            changes = {name: getattr(self, name)[rows].take(index) for name in varying}
+        if self.series is not None:
+            outside = 0, np.inf, 0, 0
+            changes["series"] = tuple(map(extended, self.series, outside))
+        return replace(self, flux=flux, noise=noise, **changes)
+
+    def _held_at_ends(self, rows: slice, position: Array) -> Array:
+        """Flat indices into the `rows`. An open sightline keeps its last good pixel's values."""
+        count, pixels = self.flux[rows].shape
+        starts = pixels * np.arange(count)[:, None]
+        if self.periodic:
+            return starts + position % pixels
+        last = pixels - 1 - np.isfinite(self.noise[rows, ::-1]).argmax(axis=1, keepdims=True)
+        return starts + position.clip(0, last)
 
     def settings(self, told: tuple[str, ...]) -> Array:
         """Those that are among `told`, near unit size, for each group of pixels."""
         count, length = self.flux.shape
-        z, resolution, error = (
-            value[:, ::GROUP] if np.ndim(value) else value
-            for value in (self.z, self.resolution_kms, self.continuum_error)
+        z, resolution, error, resolution_error, zero_error, metal_odds = (
+            np.atleast_2d(getattr(self, name))[:, ::GROUP] for name in VARYING
         )
         columns: list[Any] = [np.log(self.sigma / 3.5), 0, 0, 0]
         if "continuum_error" in told:
@@ -80,10 +97,26 @@ class Inputs:
                 np.clip(1.3 * (z - 3.3), -1.7, 1.7),
                 np.minimum((resolution - 60) / 35, 1.9),
             ]
+        if "series" in told:
+            columns += [
+                6 * resolution_error - 0.5,
+                0.7 * np.log(zero_error / 0.005 + 0.5),
+                np.log(metal_odds + 0.3),
+            ]
         settings = np.empty((count, length // GROUP, len(columns)), np.float32)
         for number, column in enumerate(columns):
             settings[..., number] = column
         return settings
+
+    def higher_lines(self) -> tuple[Array, ...]:
+        """The fields of `networks.series.Higher`."""
+        assert self.series is not None
+        flux, noise, resolution, error = self.series
+        own = np.broadcast_to(self.resolution_kms, self.flux.shape)[:, None, ::GROUP]
+        blur = self.pixel_kms / 3  # A pixel blurs by about this much itself.
+        ratio = np.log((resolution[..., ::GROUP] + blur) / (own + blur)).clip(-1, 1)
+        sigma = np.full(len(flux), self.sigma)
+        return flux, np.minimum(noise, MASKED), ratio, error[..., ::GROUP].clip(max=0.5), sigma
 
 
 def bridged(flux: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:

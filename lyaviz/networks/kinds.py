@@ -58,7 +58,7 @@ KINDS = {
         "lyaviz.networks.training.quasar_task:QuasarTask",
         {"steps": 60_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
         inputs=("flux", "noise"),
-        targets=("continuum", "absorbers", "broad_absorption"),
+        targets=("continuum", "absorbers", "broad_absorption", "forest", "flat"),
         takes_gaps=True,
     ),
     "redshift": Kind(
@@ -67,6 +67,14 @@ KINDS = {
         {"steps": 36_000, "batch": 32, "learning_rate": 3e-3, "weight_decay": 0.03, "clip": 2},
         inputs=("flux", "noise"),
         targets=("z_qso",),
+        takes_gaps=True,
+    ),
+    "instrument": Kind(
+        "lyaviz.networks.instrument:InstrumentNetwork",
+        "lyaviz.networks.training.instrument_task:InstrumentTask",
+        {"steps": 8_000, "batch": 256, "learning_rate": 3e-3, "weight_decay": 0.1, "clip": 2},
+        inputs=("flux", "noise"),
+        targets=("resolution_kms", "noise", "shared_pixels", "zero"),
         takes_gaps=True,
     ),
 }

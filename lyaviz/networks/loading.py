@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from lyaviz._utils.checks import Array, Refused
 from lyaviz._utils.files import PathLike
+from lyaviz.networks import migration, storage
 from lyaviz.networks import scope as scopes
-from lyaviz.networks import storage
 from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
 from lyaviz.records.coupling import Coupled
@@ -42,7 +42,10 @@ def load(source: "PathLike | bytes | Network", name: str | None = None) -> "Netw
     if isinstance(source, Network):
         return source
     arrays, header = storage.read(source, "weights", name)
-    network = build(*_described(header))
+    network = build(*described(header))
+    if migration.is_needed(header):
+        now = network.state_dict()
+        arrays = {name: migration.fitted(arrays.get(name), now[name].shape) for name in now}
     try:
         network.load_state_dict({key: torch.tensor(values) for key, values in arrays.items()})
     except RuntimeError:
@@ -56,10 +59,11 @@ def scope_of(source: Any) -> Scope:
     """What a network, or a weights file, was trained for."""
     if isinstance(scope := getattr(source, "scope", None), Scope):
         return scope
-    return _described(storage.read(source, "weights")[1])[1]
+    return described(storage.read(source, "weights")[1])[1]
 
 
-def _described(header: dict[str, Any]) -> tuple[Settings, Scope]:
+def described(header: dict[str, Any]) -> tuple[Settings, Scope]:
+    """The settings and the scope in the header of a weights file or a checkpoint."""
     try:
         settings = Settings(**header["settings"])
         if header["format_version"] == 1:

@@ -1,8 +1,10 @@
 """One fully convolutional network for any noise and σ, which returns a distribution of τ.
 
 It works on groups of 4 pixels, with a detour through groups of 16 that widens its view to about
-130 pixels each way.
+130 pixels each way. For `survey` it also reads the higher Lyman lines, and tells metals apart.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from lyaviz.networks.base import Network
 from lyaviz.networks.inputs import GROUP, MARGIN, MASKED, Inputs, bridged, features
 from lyaviz.networks.layers import Block, Conv, image, plain, regroup
 from lyaviz.networks.scope import Scope
+from lyaviz.networks.series import WING_FEATURES, Higher, SeriesBranch, wing_limits
 from lyaviz.networks.settings import Settings
 from lyaviz.records.distribution import KNOTS, MEDIAN
 
@@ -24,13 +27,26 @@ _OUTWARD[:MEDIAN, :MEDIAN] = -torch.ones(MEDIAN, MEDIAN).tril().flip(0)
 _OUTWARD[MEDIAN + 1 :, MEDIAN:] = torch.ones(MEDIAN, MEDIAN).tril()
 
 
+class Tensors(NamedTuple):
+    """`Inputs` as the network takes them. Each has a row per sightline."""
+
+    flux: Tensor
+    noise: Tensor
+    settings: Tensor
+    continuum_error: Tensor
+    pixel_kms: Tensor
+    higher: Higher | None
+
+
 class PosteriorNetwork(Network):
     def __init__(self, settings: Settings, scope: Scope) -> None:
         super().__init__(settings, scope)
         context = 16
         self.context = nn.Sequential(nn.Linear(2, context), nn.Tanh())
         self.knows_continuum = "continuum_error" in scope.inputs
-        self.stem = Conv(5 * GROUP + 6 if self.knows_continuum else 4 * GROUP + 4, _FINE)
+        self.reads_series = "series" in scope.inputs
+        told = 5 * GROUP + 6 if self.knows_continuum else 4 * GROUP + 4
+        self.stem = Conv(told + 3 + WING_FEATURES if self.reads_series else told, _FINE)
         self.before = Block(_FINE, context)
         self.down = Conv(GROUP * _FINE, _COARSE, taps=1)
         self.coarse = nn.ModuleList(Block(_COARSE, context) for _ in range(3))
@@ -40,32 +56,48 @@ class PosteriorNetwork(Network):
         self.field_heads = nn.ModuleList(
             Conv(_FINE, GROUP * len(KNOTS), taps=1, gain=0.05) for _ in scope.fields
         )
+        if self.reads_series:
+            self.series = SeriesBranch(_FINE, context)
+            self.metal_head = Conv(_FINE, GROUP, taps=1, gain=0.05)
 
-    def tensors(self, inputs: Inputs) -> tuple[Tensor, ...]:
-        """The arguments of `forward`, for inputs that have their margins."""
-        arrays = [inputs.flux, np.minimum(inputs.noise, MASKED), inputs.settings(self.scope.inputs)]
-        if self.knows_continuum:
-            arrays.append(np.full(inputs.flux.shape, inputs.continuum_error, np.float32))
-        return tuple(torch.from_numpy(values).to(self.device) for values in arrays)
+    def tensors(self, inputs: Inputs) -> Tensors:
+        """What `forward` takes, for inputs that have their margins."""
 
-    def forward(
-        self,
-        flux: Tensor,
-        noise: Tensor,
-        settings: Tensor,
-        error: Tensor | None = None,
-        *,
-        pixels: int | None = None,
-    ) -> tuple[Tensor, ...]:
-        """(ln τ's knots, the denoised flux, each field's knots), without the left margin.
+        def tensor(values: Array) -> Tensor:
+            return torch.from_numpy(np.ascontiguousarray(values, np.float32)).to(self.device)
 
-        Given the number of `pixels` that are wanted, it spends no time on the right one either.
+        higher = None
+        if self.reads_series and inputs.series is not None:
+            higher = Higher(*map(tensor, inputs.higher_lines()))
+        return Tensors(
+            flux=tensor(inputs.flux),
+            noise=tensor(np.minimum(inputs.noise, MASKED)),
+            settings=tensor(inputs.settings(self.scope.inputs)),
+            continuum_error=tensor(np.full(inputs.flux.shape, inputs.continuum_error, np.float32)),
+            pixel_kms=tensor(np.full(len(inputs.flux), inputs.pixel_kms)),
+            higher=higher,
+        )
+
+    def forward(self, told: Tensors, pixels: int | None = None) -> dict[str, Tensor]:
+        """Each of the scope's targets, without the left margin.
+
+        τ and the other fields come as the knots of their logarithms, and "metal" as a logit.
+        Given the number of `pixels` that are wanted, it spends no time on the right margin either.
         """
-        masked = noise >= MASKED
-        flux, noise = bridged(flux, noise)
-        grouped = [view.view(len(flux), -1, GROUP) for view in features(flux, noise, masked, error)]
-        context = self.context(settings[:, :1, :2])
-        x = self.before(self.stem(image(torch.cat([*grouped, settings], dim=2))), context)
+        flux, noise = bridged(told.flux, told.noise)
+        error = told.continuum_error if self.knows_continuum else None
+        views = features(flux, noise, told.noise >= MASKED, error)
+        grouped = [*(view.view(len(flux), -1, GROUP) for view in views), told.settings]
+        if self.reads_series:
+            grouped.append(wing_limits(flux, noise, told.continuum_error, told.pixel_kms))
+        context = self.context(told.settings[:, :1, :2])
+        x = self.stem(image(torch.cat(grouped, dim=2)))
+        if told.higher is not None:  # A batch may hold these for its first sightlines only.
+            first = slice(len(told.higher.flux))
+            x[first] += self.series(
+                x[first].clone(), context[first], flux[first], noise[first], told.higher
+            )
+        x = self.before(x, context)
         wide = self.down(regroup(x, GROUP * _FINE))
         for block in self.coarse:
             wide = block(wide, context)
@@ -76,24 +108,32 @@ class PosteriorNetwork(Network):
         for block in self.after:
             x = block(x, context)
 
-        raw, *others = (_by_pixel(head(x)) for head in (self.head, *self.field_heads))
+        raw = _by_pixel(self.head(x))
         flux, noise = (values[:, MARGIN : MARGIN + raw.shape[2]] for values in (flux, noise))
-        denoised = torch.lerp(0.6 + 0.3 * raw[1], flux, (0.05 / (0.05 + noise)).square())
-        return _knots(raw[0], raw[2:]), denoised, *(_knots(one[0], one[1:]) for one in others)
+        outputs = {
+            "tau": _knots(raw[0], raw[2:]),
+            "flux": torch.lerp(0.6 + 0.3 * raw[1], flux, (0.05 / (0.05 + noise)).square()),
+        }
+        for name, head in zip(self.scope.fields, self.field_heads, strict=True):
+            raw = _by_pixel(head(x))
+            outputs[name] = _knots(raw[0], raw[1:])
+        if self.reads_series:
+            outputs["metal"] = 2 * _by_pixel(self.metal_head(x))[0] - 5
+        return outputs
 
     @torch.inference_mode()
     def predict(self, inputs: Inputs) -> dict[str, Array]:
-        """`forward` on arrays, by the names of its targets, in pieces that stay in cache."""
+        """`forward` on arrays, in pieces that stay in cache."""
         count, pixels = shape = inputs.flux.shape
+        with_knots = "tau", *self.scope.fields
         outputs = {
-            name: np.empty(shape if name == "flux" else (len(KNOTS), *shape), np.float32)
+            name: np.empty((len(KNOTS), *shape) if name in with_knots else shape, np.float32)
             for name in self.scope.targets
         }
         budget = 2**16 if self.device.type == "cpu" else 2**20
         for rows in grid.chunks(count, pixels, budget):
-            pieces = self(*self.tensors(inputs.with_margins(rows)), pixels=pixels)
-            for whole, piece in zip(outputs.values(), pieces, strict=True):
-                whole[..., rows, :] = piece[..., :pixels].cpu().numpy()
+            for name, piece in self(self.tensors(inputs.with_margins(rows)), pixels).items():
+                outputs[name][..., rows, :] = piece[..., :pixels].cpu().numpy()
         return outputs
 
 

@@ -19,9 +19,11 @@ from lyaviz.networks.frames import Seen
 from lyaviz.networks.layers import Block, Conv, image, plain, regroup
 from lyaviz.networks.scope import Scope
 from lyaviz.networks.settings import Settings
+from lyaviz.physics import lyman
 
 _CONTEXT, _VIEWS = 16, 4
 _PIECE = 16  # spectra
+_BETA_CELLS = round(-lyman.OFFSETS_KMS[1] / (4 * frames.PIXEL_KMS))
 
 
 def _binned(flux: Tensor, weight: Tensor, width: int) -> tuple[Tensor, Tensor]:
@@ -56,11 +58,7 @@ def _views(flux: Tensor, weight: Tensor, group: int) -> Tensor:
 class _Reader(Network):
     def tensors(self, seen: Seen) -> tuple[Tensor, ...]:
         """The arguments of `forward`."""
-        told = [
-            seen.normalised,
-            (seen.z_qso - 3.5) / 1.2,
-            (seen.resolution_kms.clip(max=130) - 55) / 35,
-        ]
+        told = [(seen.z_qso - 3.5) / 1.2, (seen.resolution_kms.clip(max=130) - 55) / 35]
         return self.tensor(seen.flux), self.tensor(seen.noise), self.tensor(np.stack(told, axis=1))
 
     @torch.inference_mode()
@@ -84,7 +82,7 @@ class QuasarNetwork(_Reader):
     def __init__(self, settings: Settings, scope: Scope) -> None:
         super().__init__(settings, scope)
         fine, middle, coarse, positions = 32, 48, 96, len(frames.REST) // 16
-        self.context = nn.Sequential(nn.Linear(3, _CONTEXT), nn.Tanh())
+        self.context = nn.Sequential(nn.Linear(2, _CONTEXT), nn.Tanh())
         self.forest_stem, self.forest = Conv(4 * _VIEWS, fine), Block(fine, _CONTEXT)
         self.forest_down = Conv(4 * fine, middle, taps=1)
         self.stem = Conv(4 * _VIEWS, middle)
@@ -98,17 +96,26 @@ class QuasarNetwork(_Reader):
         self.after = Block(middle, _CONTEXT)
         self.last = nn.ModuleList(Block(middle, _CONTEXT, dilation) for dilation in (2, 1))
         self.head, self.broad_head = (Conv(middle, 4 * n, taps=1, gain=0.05) for n in (5, 1))
+        self.series_stem = Conv(4 * _VIEWS, fine)
+        self.kind_head = nn.Linear(coarse, 2)
 
     def forward(self, flux: Tensor, noise: Tensor, told: Tensor) -> dict[str, Tensor]:
-        """Each is given in `frames.CELLS`: "broad" in all of them, and the rest in the forest's."""
+        """The logits "forest" and "flat" are of the whole spectrum: whether it has a forest, and
+        whether its continuum is level. "broad" is in all `frames.CELLS`, the rest in the forest's.
+        """
         flux, weight, level = _scaled(flux, noise)
-        context, half = self.context(told)[:, None], flux.shape[1] // 2
-        forest = self.forest(self.forest_stem(_views(flux[:, :half], weight[:, :half], 4)), context)
+        context = self.context(told)[:, None]
+        views = _views(flux[:, : 4 * frames.FOREST_CELLS], weight[:, : 4 * frames.FOREST_CELLS], 4)
+        # Beside each stretch of Lyα it sees the same gas's Lyβ, which a damped absorber blackens.
+        beta = self.series_stem(views[..., :-_BETA_CELLS])
+        forest = self.forest(
+            self.forest_stem(views) + functional.pad(beta, (_BETA_CELLS, 0)), context
+        )
         forest = self.forest_down(regroup(forest, 4 * forest.shape[1]))
         x = self.stem(_views(*_binned(flux, weight, 4), 4)) + image(
             self.places + self.told(context)
         )
-        x = self.before(x + functional.pad(forest, (0, forest.shape[3])), context)
+        x = self.before(x + functional.pad(forest, (0, x.shape[3] - forest.shape[3])), context)
         wide = self.down(regroup(x, 4 * x.shape[1]))
         for block, mixing in zip(self.coarse, self.mixing, strict=True):
             wide = block(wide + image(mixing @ plain(wide)), context)
@@ -117,7 +124,10 @@ class QuasarNetwork(_Reader):
         for block in self.last:
             x = block(x, context)
         raw = plain(self.head(x)).reshape(len(x), -1, 5).unbind(dim=2)
+        has_forest, flat = (3 * self.kind_head(plain(wide).mean(dim=1))).unbind(dim=1)
         return {
+            "forest": has_forest + 3,
+            "flat": flat - 1.5,
             "log_continuum": level.log() + 0.3 * raw[0],
             "continuum_error": (raw[1] - 3).clamp(-6, 0).exp(),
             "damped": 2 * raw[2] - 7,
@@ -127,7 +137,7 @@ class QuasarNetwork(_Reader):
         }
 
     def answers(self, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        return outputs | {name: outputs[name].sigmoid() for name in ("damped", "broad")}
+        return outputs | {name: outputs[name].sigmoid() for name in ("damped", "broad", "forest")}
 
 
 class RedshiftNetwork(_Reader):
@@ -148,7 +158,7 @@ class RedshiftNetwork(_Reader):
     def forward(self, flux: Tensor, noise: Tensor, told: Tensor) -> Tensor:
         """A logit for each of `frames.LYA_PLACES`. It is not told the stated redshift."""
         context, x = (
-            self.context(told[:, :1])[:, None],
+            self.context(told[:, 1:])[:, None],
             self.stem(_views(*_scaled(flux, noise)[:2], 4)),
         )
         along = torch.linspace(-2, 2, x.shape[3], device=x.device)[None, :, None]

@@ -28,8 +28,9 @@ class Scope:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """Its targets besides τ and the flux."""
-        return tuple(name for name in self.targets if name not in ("tau", "flux"))
+        """Its targets besides τ, the flux and the flag on metals."""
+        others = ("tau", "flux", "metal") if "series" in self.inputs else ("tau", "flux")
+        return tuple(name for name in self.targets if name not in others)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Scope":
@@ -40,7 +41,8 @@ class Scope:
 
 def of_training(settings: Settings, lines: Sightlines | None = None) -> Scope:
     """What training with `settings` covers, on `lines` or else on the scenario's mock."""
-    scenario, inputs = scenarios.get(settings.scenario), settings.kind.inputs
+    scenario = scenarios.get(settings.scenario)
+    inputs, targets = settings.kind.inputs, settings.kind.targets
     pixel_kms = scenario.medium.pixel_kms if lines is None else lines.pixel_kms
     ranges = {
         "snr": scenario.snr_range if "noise" in inputs else (settings.snr, settings.snr),
@@ -50,6 +52,9 @@ def of_training(settings: Settings, lines: Sightlines | None = None) -> Scope:
     }
     if instrument := scenario.instrument:
         inputs += ("z", "pixel_kms", "resolution_kms", "continuum_error")
+        if settings.method == "posterior":
+            inputs += ("series", "resolution_error", "zero_error", "metal_odds")
+            targets += ("metal",)
         ranges["snr"] = scenario.snr_range[0], math.inf
         ranges["continuum_error"] = instrument.continuum_error_range
         ranges["resolution_kms"] = instrument.resolution_range
@@ -58,7 +63,7 @@ def of_training(settings: Settings, lines: Sightlines | None = None) -> Scope:
             finest, widest = (max(limit, pixel_kms) for limit in instrument.pixel_range)
             ranges["pixel_kms"] = finest, widest
             ranges["z"] = max(lines.z - Z_REACH, 0), lines.z + Z_REACH
-    return Scope(scenario.name, inputs, settings.kind.targets + _fields(settings, lines), ranges)
+    return Scope(scenario.name, inputs, targets + _fields(settings, lines), ranges)
 
 
 def _fields(settings: Settings, lines: Sightlines | None) -> tuple[str, ...]:
@@ -70,7 +75,7 @@ def _fields(settings: Settings, lines: Sightlines | None) -> tuple[str, ...]:
         [name for name in held if name == "density"] if settings.fields is None else settings.fields
     )
     for name in names:
-        if name not in held or name in settings.kind.targets:
+        if name not in held or name in (*settings.kind.targets, "metal"):
             raise Refused(
                 f"{name} is not among these sightlines' fields: {', '.join(held) or 'none'}"
             )

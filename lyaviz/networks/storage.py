@@ -16,7 +16,7 @@ import safetensors.numpy
 from lyaviz._utils import files
 from lyaviz._utils.checks import Array, Refused
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 20_000_000
 
 

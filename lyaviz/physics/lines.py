@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from lyaviz._utils.checks import Array
+from lyaviz.physics import lyman
 
 DAMPED = 20.0
 """log₁₀ of the H I per cm² above which an absorber counts as damped."""
-_WIDTH_KMS = 508.0  # where τ = 1 at 10²⁰ cm⁻², from Lyα's oscillator strength and damping constant
 _CORE_KMS = 25.0
 
 C_IV = 1549.06
@@ -19,15 +19,18 @@ OUTFLOW = {
     1215.7: 0.4,  # Lyα
     1123.0: 0.1,  # P V
     1034.0: 1.0,  # O VI
+    1025.7: 0.1,  # Lyβ
+    977.0: 0.3,  # C III
+    939.0: 0.3,  # S VI
 }
 """Each broad absorption line's rest-frame Å, and its typical τ over C IV's."""
 
 
 def damped_tau(offset_kms: Array, log_column: Any) -> Array:
     """The damping wings, which level off inside the black core."""
-    return _WIDTH_KMS**2 * 10.0 ** (log_column - 20) / (offset_kms**2 + _CORE_KMS**2)
+    return lyman.wing_tau(np.hypot(offset_kms, _CORE_KMS), log_column)
 
 
 def damped_reach_kms(log_column: float, transmission: float) -> float:
     """How far to each side it transmits less than that."""
-    return float(_WIDTH_KMS * np.sqrt(10.0 ** (log_column - 20) / -np.log(transmission)))
+    return float(np.sqrt(lyman.wing_tau(1, log_column) / -np.log(transmission)))

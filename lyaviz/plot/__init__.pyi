@@ -7,6 +7,7 @@ from .gallery import flux_power as flux_power
 from .gallery import histogram as histogram
 from .gallery import influence as influence
 from .gallery import learning_curve as learning_curve
+from .gallery import lyman_series as lyman_series
 from .gallery import map_slice as map_slice
 from .gallery import refolded as refolded
 from .gallery import response as response

@@ -16,7 +16,7 @@ from lyaviz import methods
 from lyaviz._utils import checks
 from lyaviz.analysis import scores as measures
 from lyaviz.analysis.scores import checked_truth
-from lyaviz.plot.figures import along, learning, maps, mean_flux, raw, statistics, unfolding
+from lyaviz.plot.figures import along, learning, maps, mean_flux, raw, series, statistics, unfolding
 from lyaviz.plot.render.static import holoviews
 from lyaviz.plot.style import label_of
 from lyaviz.records import Forest, Reconstruction, Spectra
@@ -78,6 +78,15 @@ def continuum(
     upper = raw.chart(whole, sightline.spectra, title="".join(sightline.spectra.ids or ()))
     lower = replace(sightline.tau(log=True), xlim=upper.xlim, xlabel=upper.xlabel, height=200)
     return holoviews(upper, *[lower] * bool(sightline.results), width=900)
+
+
+def lyman_series(
+    spectra: Spectra, result: Reconstruction, row: int = 0, unit: str = "Angstrom"
+) -> hv.Overlay:
+    """The flux in each Lyman line, under what τ predicts. A small σ gives the fairest picture."""
+    one = _along(spectra, result, row, unit)
+    drawn = series.chart(one.spectra, one.results[0], unit, height=110 + 45 * spectra.lyman_lines)
+    return holoviews(drawn, width=900)
 
 
 def tau_eff(table: pd.DataFrame) -> hv.Overlay:

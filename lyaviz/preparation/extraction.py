@@ -8,8 +8,8 @@ import numpy as np
 from lyaviz._utils import grid
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.physics.spectrograph import Instrument
-from lyaviz.preparation import redshift, shading
-from lyaviz.preparation.draft import LEARNED, RED_SIDE, Draft, require_pixels
+from lyaviz.preparation import redshift, series, shading
+from lyaviz.preparation.draft import LEARNED, NORMALISED, RED_SIDE, Draft, require_pixels
 from lyaviz.preparation.inference import Inferred, infer
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.views import Framed
@@ -17,6 +17,7 @@ from lyaviz.preparation.window import Window
 from lyaviz.records import Facts, Note, masking
 from lyaviz.records.forest import Forest
 from lyaviz.records.raw import Raw
+from lyaviz.records.spectra import DOUBTS
 
 _AT_ONCE = 256  # spectra whose views are held in memory
 
@@ -56,13 +57,14 @@ def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused
     return [outcomes[window] for window, _ in wanted]
 
 
-def _finished(draft: Draft, inferred: Inferred) -> Forest:
+def _finished(draft: Draft, inferred: Inferred | Refused) -> Forest:
+    if isinstance(inferred, Refused):
+        raise inferred
     window, raw, pixels, wavelength = draft.window, draft.raw, draft.pixels, draft.wavelength
-    rest, reason, notes = (
-        wavelength / (1 + window.z_qso),
-        draft.reason,
-        [*draft.notes, draft.source],
-    )
+    rest, reason = wavelength / (1 + window.z_qso), draft.reason
+    notes = [*draft.notes, inferred.source]
+    notes += _require_forest(window, inferred)
+    resolution = _served_resolution(draft, reason)
     continuum, error = _continuum(draft, inferred, rest)
     _require_same_scale(draft, continuum)
 
@@ -71,10 +73,12 @@ def _finished(draft: Draft, inferred: Inferred) -> Forest:
         speeds = ", ".join(f"{slow:.0f}–{fast:.0f}" for slow, fast in outflows)
         notes.append(Note("broad_absorption", speeds=speeds))
         require_pixels(reason, " outside its broad absorption")
-    absorbers, shade = shading.absorbers(draft, inferred.absorbers), np.zeros(len(rest))
+    every, shade = shading.absorbers(draft, inferred.absorbers), np.zeros(len(rest))
+    blue, red = wavelength[[0, -1]]
+    absorbers = tuple(each for each in every if each.limits[0] < red and each.limits[1] > blue)
     for each in (each for each in absorbers if each.masked):
         shade += (tau := each.tau(wavelength))
-        reason[(wavelength > each.limits[0]) & (wavelength < each.limits[1])] = masking.DAMPED
+        reason[each.covers(wavelength)] = masking.DAMPED
         notes.append(
             Note("absorber", wavelength=round(each.wavelength, 2), log_n=round(each.log_n, 2))
         )
@@ -91,30 +95,64 @@ def _finished(draft: Draft, inferred: Inferred) -> Forest:
     facts = raw.file, window.z_qso, window.z_source, raw.ra, raw.dec, tuple(notes), len(flux)
     return Forest(
         raw=raw,
-        facts=Facts(*facts, absorbers),
+        facts=Facts(*facts, absorbers, window.own_kms),
         pixel_kms=draft.pixel_kms,
         wavelength=wavelength,
         flux=flux,
         noise=noise,
-        resolution_kms=pixels.resolution,
+        resolution_kms=resolution,
         continuum=continuum,
         continuum_error=error.clip(*Instrument.continuum_error_range),
         raw_flux=np.where(np.isfinite(pixels.noise), pixels.flux, np.nan),
         absorber_tau=shade,
         mask_reason=reason,
+        **_doubts(draft, every),
+        higher_lines=series.higher_lines(draft, inferred, every, outflows),
         settings=window.options.provenance,
     )
 
 
+def _require_forest(window: Window, inferred: Inferred) -> list[Note]:
+    """A user who insists on the redshift gets a note instead."""
+    if inferred.has_forest or window.raw.prepared is not None:
+        return []
+    if window.options.keep_redshift:
+        return [Note("no_structure")]
+    cause = f"there is no forest: its flux is not that of a quasar at z = {window.z_qso:.3f}"
+    raise Refused(cause, "z_qso", "keep_redshift")
+
+
+def _served_resolution(draft: Draft, reason: Array) -> Array:
+    """The line spread in each pixel. Those that are too blurred get a `reason` to be masked."""
+    resolution, poorest = draft.pixels.resolution, draft.window.ranges["resolution_kms"][1]
+    # One that was measured may be past the limit by its error alone.
+    within = resolution <= poorest * np.exp(draft.window.checked.resolution_error)
+    reason[~within & (reason == masking.GOOD)] = masking.BAD
+    require_pixels(reason, f" with a resolution (σ) within {poorest:g} km/s")
+    return np.where(within, resolution.clip(max=poorest), resolution)
+
+
+def _doubts(draft: Draft, absorbers: Sequence[masking.Absorber]) -> dict[str, Array]:
+    """The `DOUBTS` in each pixel. A saved forest keeps its own."""
+    if (saved := draft.raw.prepared) is not None:
+        own = {name: np.broadcast_to(getattr(saved, name), saved.shape)[0] for name in DOUBTS}
+        return {name: np.interp(draft.wavelength, saved.wavelength[0], own[name]) for name in own}
+    odds, checked = shading.metal_odds(absorbers, draft.pixels.velocity), draft.window.checked
+    return {
+        "resolution_error": np.full(len(odds), checked.resolution_error),
+        "zero_error": np.full(len(odds), checked.zero_error),
+        "metal_odds": odds,
+    }
+
+
 def _continuum(draft: Draft, inferred: Inferred, rest: Array) -> tuple[Array, Array]:
     """The continuum with the user's corrections, and its error."""
-    options, raw = draft.window.options, draft.raw
-    continuum, error = draft.pixels.continuum, np.full(len(rest), Instrument.continuum_error)
-    if draft.source in (LEARNED, RED_SIDE):
-        continuum, error = inferred.continuum, inferred.continuum_error
-        _require_flux(draft, error)
-    elif raw.continuum_error is not None:
-        error = np.interp(draft.wavelength, raw.wavelength, raw.continuum_error)
+    options = draft.window.options
+    continuum, error = inferred.continuum.at(draft.pixels.velocity)
+    if inferred.source in (LEARNED, RED_SIDE):
+        _require_flux(draft, inferred.source, error)
+    else:
+        continuum, error = _given(draft, inferred, continuum)
     if options.continuum_error is not None:
         error = np.full(len(rest), options.continuum_error)
     across = np.interp(rest, options.window, (-1, 1))
@@ -124,14 +162,25 @@ def _continuum(draft: Draft, inferred: Inferred, rest: Array) -> tuple[Array, Ar
     return continuum, error
 
 
-def _require_flux(draft: Draft, error: Array) -> None:
+def _given(draft: Draft, inferred: Inferred, own: Array) -> tuple[Array, Array]:
+    """A continuum that came with the flux, and its error. `own` is the network's."""
+    raw, normalised = draft.raw, inferred.source == NORMALISED
+    continuum = np.ones(len(own)) if normalised else draft.pixels.continuum
+    continuum = continuum - draft.window.checked.zero
+    if raw.continuum_error is not None:
+        return continuum, np.interp(draft.wavelength, raw.wavelength, raw.continuum_error)
+    doubt = np.log(own) if normalised and inferred.maybe_raw else np.zeros(len(own))
+    return continuum, np.hypot(Instrument.continuum_error, doubt)
+
+
+def _require_flux(draft: Draft, source: Note, error: Array) -> None:
     good = draft.reason == masking.GOOD
     flux, noise = draft.pixels.flux[good], draft.pixels.noise[good]
     weight = 1 / (noise**2 + np.mean(flux**2) + 1e-300)
     weight /= weight.sum()
     significance = weight @ flux / (np.linalg.norm(weight * noise) + 1e-300)
     # At high redshift a forest can be black, while the flux beside it still gives the continuum.
-    if significance < (2 if draft.source == LEARNED else -8):
+    if significance < (2 if source == LEARNED else -8):
         raise Refused("the continuum would be negative or zero: the forest has no flux")
     starts = np.linspace(0, len(flux), 9, dtype=int)[:-1]
     sums, variances = (np.add.reduceat(values, starts) for values in (flux, noise**2))

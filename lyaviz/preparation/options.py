@@ -10,6 +10,8 @@ import numpy as np
 from lyaviz import physics
 from lyaviz._utils import checks
 from lyaviz._utils.checks import Refused
+from lyaviz.physics import lyman
+from lyaviz.records.series import checked_lines
 
 FITS = ("whole", "red-side")
 
@@ -52,6 +54,8 @@ class Options:
     find_broad_absorption: bool = True
     keep_redshift: bool = False
     """Use the stated redshift even if the spectrum contradicts it."""
+    lyman_lines: int = lyman.MOST
+    """How many Lyman lines to read, of those that the spectrum covers. 1 is Lyα alone."""
 
     def __post_init__(self) -> None:
         for name, ranges in (
@@ -71,6 +75,7 @@ class Options:
             object.__setattr__(
                 self, name, tuple(checks.number(name, at) for at in getattr(self, name))
             )
+        checked_lines(self.lyman_lines)
         if isinstance(self.continuum, str):
             checks.one_of("continuum", self.continuum, FITS)
         if checks.number("absorber_probability", self.absorber_probability) > 1:

@@ -72,21 +72,47 @@ class Sampling:
             local = percentile_filter(steps[apart], 75, 15, mode="mirror")
             self.width = np.interp(position, position[1:][apart], local)
 
-    @property
-    def natural_kms(self) -> float:
-        """The pixel to use: near the data's own, and never a finer one."""
+    def natural_kms(self, shared_kms: float = 0.0) -> float:
+        """The pixel to use: near the data's own, and never a finer one.
+
+        Data whose noise is shared over `shared_kms` have that for their own.
+        """
         widest = float(f"{self.width.max():.4g}")
-        if widest < SURVEY_KMS[0]:  # Whole pixels are merged, which keeps their noise independent.
-            return widest * math.ceil(FINEST_KMS / widest - 1e-3)
+        if max(widest, shared_kms) < SURVEY_KMS[0]:
+            # Whole pixels are merged, which keeps their noise independent.
+            return widest * max(math.ceil(FINEST_KMS / widest - 1e-3), round(shared_kms / widest))
+        if shared_kms:
+            survey_pixels = min(max(round(shared_kms / physics.BOSS_PIXEL_KMS), 1), 3)
+            return max(widest, survey_pixels * physics.BOSS_PIXEL_KMS)
         keep = self.uniform is not None and widest >= SURVEY_KMS[1]
         return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)
 
     def onto(self, pixel_kms: float, pixels: Pixels) -> Pixels:
         if self.uniform and abs(self.uniform.step / pixel_kms - 1) < 1e-3:
             return self._restored(*self.uniform, pixels)
-        # The old pixel, and sharing it out, each blur by a top hat of its width.
-        pixels = pixels._replace(resolution=np.hypot(pixels.resolution, self.width / 6**0.5))
-        return _averaged(pixel_kms, *_split(pixel_kms, pixels, self.width))
+        return _averaged(pixel_kms, *_split(pixel_kms, _blurred(pixels, self.width), self.width))
+
+    def onto_runs(self, starts: Array, count: int, pixel_kms: float, pixels: Pixels) -> Pixels:
+        """A row of `count` pixels from each of `starts`, masked where there are no data."""
+        margin = int(np.ceil(self.width.max() / pixel_kms))
+        ends = starts[:, None] + pixel_kms * np.array([-margin, count - 1 + margin])
+        each = [np.arange(*bounds) for bounds in np.searchsorted(self.position, ends)]
+        rows, run = np.concatenate(each), np.repeat(np.arange(len(starts)), [*map(len, each)])
+        # The runs are laid end to end, well apart, and so are averaged in one pass.
+        firsts = (count + 4 * margin) * np.arange(len(starts))
+        wanted = firsts[:, None] + np.arange(count)
+        velocity = starts[:, None] + pixel_kms * np.arange(count)
+        flux, noise = np.zeros(wanted.shape), np.full(wanted.shape, np.inf)
+        if not len(rows):
+            return Pixels(velocity, flux, noise, flux, flux + 1)
+        moved, width = Pixels(*(values[rows] for values in pixels)), self.width[rows]
+        moved = moved._replace(velocity=moved.velocity + (pixel_kms * firsts - starts)[run])
+        found = _averaged(pixel_kms, *_split(pixel_kms, _blurred(moved, width), width))
+        index = wanted - round(found.velocity[0] / pixel_kms)
+        covered = (index >= 0) & (index < len(found.velocity))
+        chosen = Pixels(velocity, *(values.take(index, mode="clip") for values in found[1:]))
+        flux[covered], noise[covered] = chosen.flux[covered], chosen.noise[covered]
+        return chosen._replace(flux=flux, noise=noise)
 
     def _restored(self, start: float, step: float, index: Array, pixels: Pixels) -> Pixels:
         grid = start + step * np.arange(index[-1] + 1)
@@ -95,6 +121,11 @@ class Sampling:
         flux, noise = np.zeros(len(grid)), np.full(len(grid), np.inf)
         flux[index], noise[index] = pixels.flux, pixels.noise
         return Pixels(grid, flux, noise, *(np.interp(grid, self.position, a) for a in pixels[3:]))
+
+
+def _blurred(pixels: Pixels, width: Array) -> Pixels:
+    """The old pixel, and sharing it out, each blur by a top hat of its width."""
+    return pixels._replace(resolution=np.hypot(pixels.resolution, width / 6**0.5))
 
 
 def _split(pixel_kms: float, pixels: Pixels, width: Array) -> tuple[Pixels, Array]:

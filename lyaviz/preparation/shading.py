@@ -6,7 +6,7 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array
-from lyaviz.physics import lines
+from lyaviz.physics import lines, metals
 from lyaviz.preparation.draft import Draft
 from lyaviz.records.masking import Absorber
 
@@ -16,7 +16,7 @@ _MARGIN_KMS = 500  # for an outflow's weak edges
 
 
 def absorbers(draft: Draft, found: Sequence[Absorber]) -> tuple[Absorber, ...]:
-    """Those that reach into the window, each marked as masked or not. Listed ones come first."""
+    """All of them, each marked as masked or not. Listed ones come first."""
     raw, options = draft.raw, draft.window.options
     if raw.absorbers_masked:
         return raw.absorbers
@@ -32,9 +32,17 @@ def absorbers(draft: Draft, found: Sequence[Absorber]) -> tuple[Absorber, ...]:
 
     listed = [each.wavelength for each in raw.absorbers]
     every = sorted([*raw.absorbers, *(each for each in found if not among(each, listed))])
-    blue, red = draft.wavelength[[0, -1]]
-    near = [each for each in every if each.limits[0] < red and each.limits[1] > blue]
-    return tuple(each._replace(masked=masked(each)) for each in near)
+    return tuple(each._replace(masked=masked(each)) for each in every)
+
+
+def metal_odds(absorbers: Sequence[Absorber], velocity: Array) -> Array:
+    """The odds on a metal line at each `velocity`, raised where these absorbers have theirs."""
+    odds = np.ones(len(velocity))
+    for each in absorbers:
+        places = physics.velocity(each.wavelength) + metals.DAMPED_OFFSETS_KMS
+        nearest = np.abs(velocity[:, None] - places).min(axis=1)
+        odds += max(each.probability, each.masked) * metals.known_odds(nearest)
+    return odds
 
 
 def outflows(draft: Draft, found: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -50,7 +58,7 @@ def outflows(draft: Draft, found: Sequence[tuple[float, float]]) -> list[tuple[f
 
 def under(speeds: Sequence[tuple[float, float]], rest: Array) -> Array:
     """Where any of an outflow's lines absorbs, at these rest-frame Å."""
-    covered = np.zeros(len(rest), bool)
+    covered = np.zeros(rest.shape, bool)
     for centre in lines.OUTFLOW if speeds else ():
         speed = physics.LIGHT_KMS * np.log(centre / rest)
         for slow, fast in speeds:

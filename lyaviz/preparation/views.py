@@ -8,7 +8,7 @@ from lyaviz import physics
 from lyaviz._utils.checks import Array
 from lyaviz.networks import frames
 from lyaviz.networks.frames import Seen
-from lyaviz.preparation.draft import NORMALISED, Draft
+from lyaviz.preparation.draft import Draft
 
 
 class Framed:
@@ -17,8 +17,8 @@ class Framed:
     def __init__(self, draft: Draft) -> None:
         raw = draft.raw
         good = ~(raw.mask | draft.by_user(raw.wavelength))
-        self.draft, self._normalised = draft, draft.source == NORMALISED
-        self._per_frequency = ("Jy" in raw.unit or "Hz" in raw.unit) and not self._normalised
+        self.draft = draft
+        self._per_frequency = ("Jy" in raw.unit or "Hz" in raw.unit) and not draft.stated_normalised
         sizes = np.abs(raw.flux[good]) + raw.noise[good] / 100
         self._level = np.partition(sizes, rank := len(sizes) * 4 // 5)[rank] or 1.0
         unit = self.unit(raw.wavelength)
@@ -35,19 +35,19 @@ class Framed:
 
     def observed(self) -> tuple:
         """A row of `Seen` for `redshift`."""
-        return self._row(frames.OBSERVED, self._flux, self._noise, self._normalised)
+        return self._row(frames.OBSERVED, self._flux, self._noise)
 
-    def at_rest(self) -> tuple:
-        """A row of `Seen` for `quasar`. Flux that has a continuum of its own is divided by it."""
-        flux, noise, normalised = self._flux, self._noise, self._normalised
-        if (given := self.draft.given) is not None:
+    def at_rest(self, given: Array | None = None) -> tuple:
+        """A row of `Seen` for `quasar`, divided by any continuum `given` on the raw pixels."""
+        flux, noise = self._flux, self._noise
+        if given is not None:
             given = given[self._good] / self.unit(physics.wavelength(self._velocity))
             given = np.where(given > 0, given, np.nan)
-            flux, noise, normalised = flux / given, noise / given, True
+            flux, noise = flux / given, noise / given
         shift = physics.LIGHT_KMS * np.log1p(self.draft.window.z_qso)
-        return self._row(frames.REST + shift, flux, noise, normalised)
+        return self._row(frames.REST + shift, flux, noise)
 
-    def _row(self, centres: Array, flux: Array, noise: Array, normalised: bool) -> tuple:
+    def _row(self, centres: Array, flux: Array, noise: Array) -> tuple:
         step, velocity = centres[1] - centres[0], self._velocity
         width = float(self.draft.window.sampling.width.max())
         if (parts := int(width / step + 0.95)) > 1:  # A coarse pixel is shared among several.
@@ -70,7 +70,6 @@ class Framed:
         return (
             summed / total,
             noise,
-            normalised,
             self.draft.window.z_qso,
             self.draft.pixels.resolution.mean(),
         )

@@ -6,6 +6,7 @@ from lyaviz import networks, physics
 from lyaviz._utils.checks import Refused
 from lyaviz.networks.scope import Scope
 from lyaviz.physics import scenarios
+from lyaviz.preparation import instrument
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.resampling import FINEST_KMS, SURVEY_KMS, Sampling
 from lyaviz.records import Note, Raw
@@ -33,11 +34,16 @@ class Window:
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        natural = self.sampling.natural_kms
+        width = float(self.sampling.width.mean())
+        self.checked = instrument.checked(raw, self.z_qso, self.limits, width, options)
+        self.raw = self.checked.raw
+        own = natural = self.sampling.natural_kms(self.checked.shared_kms)
         if self.ranges["pixel_kms"][0] > FINEST_KMS and natural < SURVEY_KMS[0]:
             natural = physics.BOSS_PIXEL_KMS  # These weights do not serve an echelle's pixels.
         self.pixel_kms = options.pixel_kms or natural
-        pixel, widest = max(self.pixel_kms, self.sampling.natural_kms), self.ranges["pixel_kms"][1]
+        pixel, widest = max(self.pixel_kms, own), self.ranges["pixel_kms"][1]
+        self.own_kms = own
+        """The pixel that suits its data, which may be coarser than its batch's."""
         if pixel > widest:
             raise Refused(f"its pixels of {pixel:g} km/s are wider than {widest:g} km/s")
 

@@ -12,6 +12,7 @@ from lyaviz.records.forest import Forest
 from lyaviz.records.notes import Note
 from lyaviz.records.raw import Raw
 from lyaviz.records.reconstruction import Reconstruction
+from lyaviz.records.series import Series
 from lyaviz.records.sightlines import Sightlines
 from lyaviz.records.spectra import Spectra
 
@@ -25,6 +26,7 @@ __all__ = [
     "Raw",
     "Reconstruction",
     "Sampler",
+    "Series",
     "Sightlines",
     "Spectra",
 ]

@@ -36,6 +36,8 @@ class Facts:
     pixels: int | None = None
     """The sightline's own length, where masked padding may follow it in a batch."""
     absorbers: tuple[Absorber, ...] = ()
+    own_pixel_kms: float | None = None
+    """The pixel that its data would have alone. In a batch it may be split into finer ones."""
 
 
 def as_table(rows: Iterable[Mapping[str, Any]]) -> "pd.DataFrame":

@@ -9,10 +9,10 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils.checks import Array
-from lyaviz.records import masking
+from lyaviz.records import masking, series
 from lyaviz.records.facts import Facts
 from lyaviz.records.raw import Raw
-from lyaviz.records.spectra import Spectra
+from lyaviz.records.spectra import DOUBTS, Spectra
 
 _PIXELS = (
     "wavelength",
@@ -24,6 +24,7 @@ _PIXELS = (
     "raw_flux",
     "absorber_tau",
     "mask_reason",
+    *DOUBTS,
 )
 
 
@@ -45,6 +46,11 @@ class Forest:
     raw_flux: Array
     absorber_tau: Array
     mask_reason: Array
+    resolution_error: Array
+    zero_error: Array
+    metal_odds: Array
+    higher_lines: Array | None
+    """Shaped (the fields of a `Series`, lines, pixels)."""
     settings: Mapping[str, Any]
 
     @cached_property
@@ -111,6 +117,7 @@ def stack(forests: Sequence[Forest], meta: Mapping[str, Any] | None = None) -> S
     return Spectra(
         **columns,
         mask=beyond > 0,
+        series=series.stacked([forest.higher_lines for forest in forests], shape[1]),
         pixel_kms=pixel_kms,
         z=np.maximum(columns["wavelength"] / physics.LYA - 1, 0),
         ids=tuple(forest.raw.id for forest in forests),

@@ -35,6 +35,10 @@ class Absorber(NamedTuple):
         reach = np.exp(lines.damped_reach_kms(self.log_n, MASK_BELOW) / physics.LIGHT_KMS)
         return self.wavelength / reach, self.wavelength * reach
 
+    def covers(self, wavelength: Array) -> Array:
+        blue, red = self.limits
+        return (wavelength > blue) & (wavelength < red)
+
     def tau(self, wavelength: Array) -> Array:
         return lines.damped_tau(
             physics.LIGHT_KMS * np.log(wavelength / self.wavelength), self.log_n

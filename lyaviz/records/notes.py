@@ -40,6 +40,12 @@ _SENTENCES = {
     "redshift_flagged": "the pipeline flags this redshift as uncertain (ZWARNING)",
     "wild_pixels": "pixels far outside the range of any forest were masked",
     "resolution_assumed": "no resolution is given: σ was taken as a pixel, {most:g} km/s at most",
+    "resolution_measured": "the line spread was measured as σ = {kms:.0f} ± {error:.0f} km/s",
+    "resolution_contradicted": (
+        "the forest contradicts the stated line spread, and shows σ = {kms:.0f} ± {error:.0f} km/s"
+    ),
+    "noise_shared": "its pixels share their noise over {kms} km/s, as after an interpolation",
+    "zero_level": "its troughs put the zero level at {share:+.0%}, which was taken off",
     "continuum_fitted": "the continuum was fitted to the mean flux of {source}",
     "continuum_learned": "the continuum was inferred from the whole spectrum, the forest included",
     "continuum_red_side": "the continuum was predicted from the flux redward of Lyα alone",
@@ -62,6 +68,10 @@ _SUMMARIES = {
     "noise_rescaled": "the noise was rescaled to match the flux's scatter",
     "window_clipped": "forests were cut to the redshifts that the weights serve",
     "window_uncovered": "forests reach beyond the ends of their spectra",
+    "resolution_measured": "the line spread was measured from the forest",
+    "resolution_contradicted": "a stated line spread was replaced by the one that the forest shows",
+    "noise_shared": "pixels share their noise, as after an interpolation",
+    "zero_level": "a zero level that the troughs show was taken off",
     "pixels_split": "coarse pixels were split, to match the finer ones",
 }
 

@@ -35,6 +35,8 @@ class Reconstruction(Record):
     """Estimates of other quantities, by name. Each is an attribute too: `result.density`."""
     blank: Any = None
     """True under a damped absorber or broad absorption, and in padding. All is NaN there."""
+    metal: Any = None
+    """The probability that a pixel's absorption is mostly not hydrogen's, if the method tells."""
 
     def __post_init__(self) -> None:
         estimate = Estimate(self.tau, self.distribution, self.blank)
@@ -44,11 +46,11 @@ class Reconstruction(Record):
             tau=estimate.median,
             mask=checks.spread("mask", False if self.mask is None else self.mask, shape, bool),
             sigma=checks.number("sigma", self.sigma, inclusive=True),
-            flux=None
-            if self.flux is None
-            else estimate.blanked(checks.spread("flux", self.flux, shape)),
             meta=dict(self.meta),
         )
+        for name in "flux", "metal":
+            if (given := getattr(self, name)) is not None:
+                self._set(**{name: estimate.blanked(checks.spread(name, given, shape))})
         for name, other in self.fields.items():
             if other.median.shape != shape:
                 raise ValueError(f"{name} is shaped {other.median.shape}, but τ {shape}")
@@ -76,6 +78,11 @@ class Reconstruction(Record):
     def label(self) -> str:
         """The method's name with its note, for legends and tables."""
         return f"{self.method} ({self.note})" if self.note else self.method
+
+    @property
+    def is_metal(self) -> Array:
+        """True where absorption is probably a metal's. Even there, `tau` is the hydrogen's."""
+        return np.zeros(self.shape, bool) if self.metal is None else self.metal > 0.5
 
     @property
     def mean(self) -> Array:
@@ -110,6 +117,7 @@ class Reconstruction(Record):
             mask=self.mask[rows],
             blank=None if self.blank is None else self.blank[rows],
             flux=None if self.flux is None else self.flux[rows],
+            metal=None if self.metal is None else self.metal[rows],
             distribution=None if self.distribution is None else self.distribution[rows],
             fields={name: estimate[rows] for name, estimate in self.fields.items()},
         )

@@ -14,6 +14,7 @@ from lyaviz.physics import scenarios
 from lyaviz.records import masking
 from lyaviz.records.base import Record, checked_positions, span
 from lyaviz.records.facts import Facts, as_table
+from lyaviz.records.series import Series, checked_lines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,8 @@ _OPTIONAL_PIXELS = {
     "truth": np.float32,
     "clean_flux": np.float32,
 }
+DOUBTS = ("resolution_error", "zero_error", "metal_odds")
+"""The fields that tell what else may be wrong with the flux, besides its noise and continuum."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +79,14 @@ class Spectra(Record):
     """Each pixel's place in `records.masking.REASONS`."""
     positions: Any = None
     """Simulations only: each sightline's (x, y) across its box, in h⁻¹ Mpc."""
+    series: Series | None = None
+    """The same gas in Lyβ and the higher lines."""
+    resolution_error: Any = 0.0
+    """1σ in ln(`resolution_kms`). This and the next two are stored as `z` is."""
+    zero_error: Any = 0.01
+    """The 1σ error of the flux in a black trough, from the sky's subtraction."""
+    metal_odds: Any = 1.0
+    """How likely a metal line is: 1 as usual, more where one is predicted, and 0 in a mock."""
 
     def __post_init__(self) -> None:
         scenarios.get(self.scenario)
@@ -90,7 +101,10 @@ class Spectra(Record):
             periodic=bool(self.periodic),
             meta=dict(self.meta),
             positions=checked_positions(self.positions, len(self)),
+            **{name: self._varying(name, getattr(self, name)) for name in DOUBTS},
         )
+        if self.series is not None and self.series.flux.shape[::2] != self.shape:
+            raise ValueError(f"a series of {self.series.flux.shape} does not fit {self.shape}")
         for name, dtype in _OPTIONAL_PIXELS.items():
             if (given := getattr(self, name)) is not None:
                 values = checks.spread(name, given, self.shape, dtype)
@@ -145,6 +159,23 @@ class Spectra(Record):
             return scenarios.get(self.scenario).signal / grid.finite_median(self.noise)
 
     @property
+    def splits(self) -> Array:
+        """For each sightline, into how many of these pixels one of its own was split."""
+        own = [each.own_pixel_kms or 0 for each in self.facts] if self.facts else [0] * len(self)
+        return np.rint(np.divide(own, self.pixel_kms)).clip(1).astype(int)
+
+    @property
+    def lyman_lines(self) -> int:
+        """How many Lyman lines it holds, Lyα included."""
+        return 1 if self.series is None else 1 + self.series.lines
+
+    def with_lyman_lines(self, count: int) -> "Spectra":
+        """The same spectra with at most their first `count` lines. The pixels are shared."""
+        fewer = copy(self)
+        fewer._set(series=self.series and self.series.up_to(checked_lines(count)))
+        return fewer
+
+    @property
     def blank(self) -> Array | None:
         """The pixels of which no τ can be told: under absorbers or broad absorption, or padding."""
         return None if self.mask_reason is None else self.mask_reason >= masking.DAMPED
@@ -192,6 +223,7 @@ class Spectra(Record):
             **picked,
             ids=self.ids and tuple(self.ids[row] for row in rows),
             facts=self.facts and tuple(self.facts[row] for row in rows),
+            series=self.series and self.series[rows],
             other_truths={name: values[rows] for name, values in self.other_truths.items()},
         )
 
@@ -222,6 +254,8 @@ class Spectra(Record):
             "masked": f"{self.mask.mean():.1%}",
             "true τ": "unknown" if self.truth is None else "known",
         }
+        if self.series is not None:
+            facts["Lyman lines"] = str(self.lyman_lines)
         if notes := self.meta.get("notes"):
             facts["notes"] = "; ".join(notes)
         if skipped := self.meta.get("skipped"):

@@ -7,7 +7,7 @@ import numpy as np
 from lyaviz._utils.files import PathLike
 from lyaviz.records import masking
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIXES = (".fits", ".ecsv")
 REASONS = np.array(masking.REASONS, "S")
 # A field's columns are its name with these endings: tau_lo68, density_hi95.
@@ -15,6 +15,11 @@ BANDS = {
     **{"_lo68": 0.16, "_hi68": 0.84, "_lo95": 0.025, "_hi95": 0.975},
     **{"_lo997": 0.0015, "_hi997": 0.9985},
 }
+
+
+def series_columns(line: int) -> list[str]:
+    """The names for the fields of a `Series` in one line, where 0 is Lyβ: flux_ly2, noise_ly2…"""
+    return [f"{name}_ly{line + 2}" for name in ("flux", "noise", "resolution", "continuum_error")]
 
 
 def check_suffix(path: PathLike) -> None:

@@ -12,10 +12,21 @@ from lyaviz import physics
 from lyaviz._utils.checks import Array
 from lyaviz._utils.files import PathLike
 from lyaviz.io import delimited, fitsfile
-from lyaviz.io.results.layout import BANDS, FORMAT_VERSION, REASONS
+from lyaviz.io.results.layout import BANDS, FORMAT_VERSION, REASONS, series_columns
 from lyaviz.io.source import FITS_MAGIC, MAX_BYTES, Source, Uploads, check_size, first_bytes
-from lyaviz.records import Estimate, Facts, Note, Quantiles, Reconstruction, Spectra, masking
+from lyaviz.physics import lyman
+from lyaviz.records import (
+    Estimate,
+    Facts,
+    Note,
+    Quantiles,
+    Reconstruction,
+    Series,
+    Spectra,
+    masking,
+)
 from lyaviz.records.coupling import Coupled
+from lyaviz.records.spectra import DOUBTS
 
 
 def read_reconstruction(source: PathLike | Uploads) -> tuple[Spectra, Reconstruction]:
@@ -100,6 +111,9 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
     spread = _estimate_of("tau", data, blank).distribution
     if (mixing := meta.pop("mixing", None)) and isinstance(spread, Quantiles):
         spread = Coupled(spread.logs, np.array(mixing, np.float32), sigma, meta["periodic"])
+    field_names = meta.pop("fields")
+    # Before version 3, these names were free for a user's own fields.
+    added = data if header["FORMATV"] >= 3 else {}
     result = Reconstruction(
         data["tau"],
         meta.pop("method"),
@@ -109,8 +123,9 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
         data.get("flux_denoised"),
         meta.pop("method_note"),
         meta.pop("method_meta"),
-        {name: _estimate_of(name, data, blank) for name in meta.pop("fields")},
+        {name: _estimate_of(name, data, blank) for name in field_names},
         blank,
+        added.get("metal"),
     )
     spectra = Spectra(
         data["flux"],
@@ -133,8 +148,19 @@ def from_table(table: Any, header: Mapping[str, Any]) -> tuple[Spectra, Reconstr
         raw_flux=data.get("raw_flux"),
         absorber_tau=data.get("tau_absorber"),
         mask_reason=reason,
+        series=_series_of(added, padding=beyond > 0),
+        **{name: added[name] for name in DOUBTS if name in added},
     )
     return spectra, result
+
+
+def _series_of(data: Mapping[str, Array], padding: Array) -> Series | None:
+    every = map(series_columns, range(lyman.MOST - 1))
+    lines = [[data[name] for name in names] for names in every if names[0] in data]
+    if not lines:
+        return None
+    flux, noise, *others = np.stack(lines, axis=2)
+    return Series(flux, np.where(padding[:, None], np.inf, noise), *others)
 
 
 def _estimate_of(name: str, data: Mapping[str, Array], blank: Array | None) -> Estimate:

@@ -10,9 +10,10 @@ from lyaviz import __version__
 from lyaviz._utils.checks import Array
 from lyaviz._utils.files import PathLike, as_cell, atomic
 from lyaviz.io import fitswriter
-from lyaviz.io.results.layout import BANDS, FORMAT_VERSION, REASONS, check_suffix
+from lyaviz.io.results.layout import BANDS, FORMAT_VERSION, REASONS, check_suffix, series_columns
 from lyaviz.records import Estimate, Reconstruction, Spectra
 from lyaviz.records.coupling import Coupled
+from lyaviz.records.spectra import DOUBTS
 
 
 def write_reconstruction(
@@ -76,7 +77,10 @@ class Saver:
             **_columns_of("tau", result.estimates["tau"]),
             "flux_denoised": result.flux,
             "tau_absorber": spectra.absorber_tau,
+            "metal": result.metal,
+            **{name: np.float32(getattr(spectra, name)) for name in DOUBTS},
         }
+        self.series = spectra.series
         others = [_columns_of(name, estimate) for name, estimate in result.fields.items()]
         for more in (*others, {f"{name}_true": values for name, values in spectra.truths.items()}):
             if taken := more.keys() & {"sightline", "id", *columns}:
@@ -101,6 +105,7 @@ class Saver:
             "id": np.repeat([_cell(name) for name in ids], lengths),
             **{name: values[rows.start : rows.stop][real] for name, values in self.columns.items()},
         }
+        columns |= {name: values[real] for name, values in self._higher_lines(rows).items()}
         tables = {name: _part(each, rows, first) for name, each in self.tables.items()}
         provenance = {**meta, **self.common, "ids": ids, "table": table}
         header = {
@@ -127,6 +132,18 @@ class Saver:
                 Table(columns, units=fitswriter.UNITS, meta=header).write(
                     scratch, format="ascii.ecsv"
                 )
+
+    def _higher_lines(self, rows: range) -> dict[str, Array]:
+        """The columns of the lines up to the last one that these sightlines have any pixel of."""
+        if self.series is None:
+            return {}
+        arrays = [values[rows.start : rows.stop] for values in self.series.arrays]
+        observed = np.flatnonzero(np.isfinite(arrays[1]).any(axis=(0, 2)))
+        return {
+            name: values[:, line]
+            for line in range(observed.max(initial=-1) + 1)
+            for name, values in zip(series_columns(line), arrays, strict=True)
+        }
 
 
 def _part(table: Mapping[str, Array], rows: range, first: int) -> dict[str, Array]:

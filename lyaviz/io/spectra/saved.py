@@ -35,6 +35,7 @@ def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
                 normalised=True,
                 absorbers_masked=True,
                 absorbers=facts.absorbers,
+                prepared=spectra[row],
                 continuum_error=None
                 if spectra.continuum_error is None
                 else spectra.continuum_error[real],

@@ -12,10 +12,10 @@ from lyaviz import networks
 from lyaviz.networks.coupling import CouplingNetwork
 from lyaviz.networks.training import examples
 from lyaviz.networks.training.data import MOCK_SEEDS, splits
+from lyaviz.networks.training.posterior_task import GROUPS, draw_groups
 from lyaviz.physics import scenarios
 from lyaviz.records import Quantiles, Sightlines, coupling
 
-_GROUPS = 4  # different σ, pixel widths and redshifts in each step
 _LAGS = np.array([0.5, 1, 1.5, 2, 3, 5, 8, 16])  # in σ
 _VALIDATION_STEPS = 10
 
@@ -30,15 +30,15 @@ class CouplingTask:
         return self._mean_loss(rng, self.train)
 
     def _mean_loss(self, rng: np.random.Generator, boxes: list[Sightlines]) -> Tensor:
-        chosen = rng.integers(len(boxes), size=_GROUPS)
-        return torch.stack([self._loss(rng, boxes[box]) for box in chosen]).mean()
+        scenario, count = scenarios.get(self.settings.scenario), self.settings.batch // GROUPS
+        groups = draw_groups(rng, boxes, scenario, max(1, count))
+        return torch.stack([self._loss(group) for group in groups]).mean()
 
-    def _loss(self, rng: np.random.Generator, lines: Sightlines) -> Tensor:
+    def _loss(self, group: examples.Examples) -> Tensor:
         """A Gaussian's −2 ln likelihood, for differences between the truth's normal scores."""
-        scenario, tensor = scenarios.get(self.settings.scenario), self.network.tensor
-        group = examples.draw(rng, lines, scenario, max(1, self.settings.batch // _GROUPS))
+        tensor = self.network.tensor
         with torch.no_grad():
-            knots = self.posterior(*self.posterior.tensors(group.inputs))[0]
+            knots = self.posterior(self.posterior.tensors(group.inputs))["tau"]
         logs, sigma = knots[..., : examples.PIXELS].numpy(), group.inputs.sigma
         scores = tensor(ndtri(Quantiles(logs).cdf(group.truths["tau"]).clip(1e-4, 1 - 1e-4)))
         factors = self.network(tensor(coupling.features(logs, sigma)))

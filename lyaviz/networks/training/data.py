@@ -1,11 +1,13 @@
 """The sightlines that a network learns from, and those that it is validated on."""
 
+from dataclasses import replace
+
 import numpy as np
 from tqdm import tqdm
 
 from lyaviz.mocks import simulate, web
 from lyaviz.networks.settings import Settings
-from lyaviz.physics import scenarios
+from lyaviz.physics import lyman, scenarios
 from lyaviz.records import Sightlines
 
 MOCK_SEEDS = 2**32  # Training mocks are seeded from here up, far from any seed used for testing.
@@ -24,7 +26,13 @@ def splits(settings: Settings, lines: Sightlines | None) -> tuple[list[Sightline
         # Each redshift has as much gas from gravity, and validation has boxes of its own.
         training += _web(settings, [box.z for box in boxes], len(training[0]), 0)
         validation += _web(settings, [box.z for box in boxes[::4]], len(validation[0]), 1)
+        return [*map(_capped, training)], [*map(_capped, validation)]
     return training, validation
+
+
+def _capped(lines: Sightlines) -> Sightlines:
+    """Stronger lines than this would lack their wings. Examples get ones that have them."""
+    return replace(lines, tau=np.minimum(lines.tau, lyman.WINGLESS_TAU))
 
 
 def _web(settings: Settings, redshifts: list[float], count: int, part: int) -> list[Sightlines]:

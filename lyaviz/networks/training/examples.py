@@ -1,8 +1,8 @@
-"""Training examples for `posterior`, drawn across its whole range of settings."""
+"""Training examples for `posterior` in the paper's scenarios, and the noise that all share."""
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from lyaviz.mocks import instrument
 from lyaviz.networks.inputs import MARGIN, Inputs
 from lyaviz.physics import scenarios
 from lyaviz.physics.scenarios import Scenario
-from lyaviz.physics.spectrograph import Instrument
 from lyaviz.records import Sightlines
 
 PIXELS = 384
+POSITION = np.arange(-MARGIN, PIXELS + MARGIN)
 
 
 @dataclass(frozen=True)
-class _Usual:
+class Usual:
     """The settings that are met most, and so get half of the examples."""
 
     sigma: tuple[float, float]
@@ -28,8 +28,7 @@ class _Usual:
     """The share of sightlines with uneven noise and gaps, and that with open ends."""
 
 
-_IDEAL = _Usual(sigma=(6, 6), snr=(2.2, 11), flawed=0.4)
-_REALISTIC = _Usual(sigma=(1, 12), snr=(1.5, 60), flawed=0.8)
+_IDEAL = Usual(sigma=(6, 6), snr=(2.2, 11), flawed=0.4)
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,30 @@ class Examples:
     inputs: Inputs
     """With margins, which the other fields lack."""
     truths: dict[str, Array]
-    """ "tau", the noise-free "flux", and the fields that were asked for and that the gas has."""
+    """ "tau", the noise-free "flux", and the fields that were asked for and that the gas has.
+
+    For `survey`, "metal" is true where metals absorb more than hydrogen, and "gas" is false inside
+    an added absorber, of which the other fields know nothing.
+    """
 
 
-def _log_uniform(
+class Ring(NamedTuple):
+    """The stretch of a sightline that an example shows, treated as periodic."""
+
+    cells: Array
+    cell_kms: float
+    pixels: int
+
+    @property
+    def pixel_kms(self) -> float:
+        return self.cell_kms * len(self.cells) / self.pixels
+
+    def shown(self, values: Array) -> Array:
+        """Values in its pixels, repeated if need be to fill the example."""
+        return values[..., np.arange(len(POSITION)) % self.pixels]
+
+
+def log_uniform(
     rng: np.random.Generator,
     whole: tuple[float, float],
     common: tuple[float, float],
@@ -52,7 +71,8 @@ def _log_uniform(
     return np.exp(rng.uniform(low, high)).astype(np.float32)[:, None]
 
 
-def _some(rng: np.random.Generator, count: int, share: float) -> Array:
+def some_of(rng: np.random.Generator, count: int, share: float) -> Array:
+    """A column that is true for about that share of `count` sightlines."""
     return rng.random((count, 1)) < share
 
 
@@ -63,59 +83,44 @@ def draw(
     count: int,
     fields: tuple[str, ...] = (),
 ) -> Examples:
-    """Observe `count` random sightlines at one random σ and pixel width, each at its own S/N."""
-    spectrograph = scenario.instrument
-    usual = _REALISTIC if spectrograph else _IDEAL
-    rows = rng.integers(len(lines), size=count), slice(None, None, rng.choice([1, -1]))
-    cells = pixels = lines.shape[1]
-    sigma = _log_uniform(rng, scenarios.SIGMA_RANGE, usual.sigma).item()
-    resolution = np.zeros((count, 1), np.float32)
-    if spectrograph:
-        width = _log_uniform(rng, spectrograph.pixel_range, (40, 75)).item()
-        pixels = int(np.clip(cells * lines.pixel_kms / width, 1, cells))
-        # Most spectrographs' pixels are about as wide as their line spread.
-        blurriest = 1.05 * spectrograph.resolution_range[1]
-        most = np.where(_some(rng, count, 0.5), blurriest, min(1.6 * width, blurriest))
-        resolution[:] = (most * rng.uniform(-0.08, 1, (count, 1))).clip(0)
-    clean, tau = scenario.noise_free(lines.tau[rows], sigma, lines.pixel_kms, pixels, resolution)
-    width = lines.pixel_kms * cells / pixels
-
-    position = np.arange(-MARGIN, PIXELS + MARGIN)
-    window = (rng.integers(pixels) + position) % pixels
+    """Observe `count` random sightlines on their own pixels, at one σ, each at its own S/N."""
+    rows = random_rows(rng, lines, count)
+    pixels = lines.shape[1]
+    sigma = log_uniform(rng, scenarios.SIGMA_RANGE, _IDEAL.sigma).item()
+    clean, tau = scenario.noise_free(lines.tau[rows], sigma, lines.pixel_kms, pixels, 0.0)
+    window = (rng.integers(pixels) + POSITION) % pixels
     truths = {"tau": tau, "flux": clean}
     for name in lines.fields.keys() & fields:
-        truths[name] = grid.smooth(grid.rebin(lines.fields[name][rows], pixels), sigma)
+        truths[name] = grid.smooth(lines.fields[name][rows], sigma)
     truths = {name: values[:, window] for name, values in truths.items()}
-    error: Any = 0.0
-    if spectrograph:
-        error = _continuum_errors(rng, count, position, spectrograph)
-        shortest = 12_000 if rng.random() < 0.6 else np.exp(rng.uniform(np.log(4e3), np.log(3e4)))
-        truths["flux"] *= instrument.continuum_ratio(rng, error, len(position), width, shortest)
-    flux, noise = _noisy(rng, truths["flux"], position, scenario, usual)
-    resolution = np.broadcast_to(resolution, flux.shape)
-    inputs = Inputs(flux, noise, sigma, width, lines.z, resolution, error, periodic=False)
+    flux, noise = noisy(rng, truths["flux"], scenario, _IDEAL)
+    inputs = Inputs(flux, noise, sigma, lines.pixel_kms, lines.z, 0.0, 0.0, periodic=False)
     return Examples(inputs, {name: values[:, MARGIN:-MARGIN] for name, values in truths.items()})
 
 
-def _continuum_errors(
-    rng: np.random.Generator, count: int, position: Array, spectrograph: Instrument
-) -> Array:
-    """Exact continua, the usual errors and large ones. Some vary along their sightline."""
-    largest = spectrograph.continuum_error_range[1]
-    error = instrument.continuum_errors(rng, count, spectrograph.continuum_error)
-    error = np.where(_some(rng, count, 0.25), largest * 1.1 / 30 ** rng.random((count, 1)), error)
-    error *= _some(rng, count, 0.8)
-    drift = 0.3 * _some(rng, count, 0.4) * instrument.waves(rng, count, position, shortest=150)
-    return (error * np.exp(drift)).astype(np.float32)
+def random_rows(rng: np.random.Generator, lines: Sightlines, count: int) -> tuple[Array, slice]:
+    """An index of random sightlines, which reverses them half of the time."""
+    return rng.integers(len(lines), size=count), slice(None, None, rng.choice([1, -1]))
 
 
-def _noisy(
-    rng: np.random.Generator, clean: Array, position: Array, scenario: Scenario, usual: _Usual
+def correlated(rng: np.random.Generator, unit: Array) -> Array:
+    """Unit noise after resampling, a survey's or ours, which shares it between neighbours.
+
+    The stated noise is then either one pixel's scatter, or what many pixels average down from.
+    """
+    each = (*unit.shape[:-1], 1)
+    leak = 0.5 * rng.random(each, np.float32) ** 1.5 * (rng.random(each) < 0.4)
+    scale = np.where(rng.random(each) < 0.6, np.sqrt(1 + leak**2), 1 + leak)
+    return (unit + leak * np.roll(unit, 1, axis=-1)) / scale
+
+
+def noisy(
+    rng: np.random.Generator, clean: Array, scenario: Scenario, usual: Usual
 ) -> tuple[Array, Array]:
     """(flux, noise), with gaps and open ends."""
-    count, some = len(clean), partial(_some, rng, len(clean))
+    count, some = len(clean), partial(some_of, rng, len(clean))
     imperfect = some(usual.flawed)
-    snr = _log_uniform(rng, scenario.snr_range, usual.snr, count)
+    snr = log_uniform(rng, scenario.snr_range, usual.snr, count)
     # Gaps in the cleanest data are rare, and the hardest to calibrate.
     snr = np.where(imperfect & some(0.12), np.float32(scenario.snr_range[1]), snr)
     pattern = np.where(imperfect & some(0.8), instrument.noise_pattern(rng, *clean.shape), 1)
@@ -123,15 +128,13 @@ def _noisy(
     unit = rng.standard_normal(clean.shape, np.float32)
     if scenario.instrument:
         noise *= np.where(some(0.04), rng.uniform(-0.003, 0.005, (count, 1)).clip(0) * snr, 1)
-        # Resampling, a survey's or ours, correlates the noise of neighbours.
-        leak = 0.3 * rng.random((count, 1), np.float32) * some(0.4)
-        unit = (unit + leak * np.roll(unit, 1, axis=1)) / np.sqrt(1 + leak**2)
+        unit = correlated(rng, unit)
     flux = clean + noise * unit
     speckle = rng.random(clean.shape, np.float32) < 0.35 * rng.random((count, 1)) ** 2 * some(0.4)
-    runs = some(0.4) & instrument.runs(rng, count, len(position), rate=1 / 50, widest=16)
+    runs = some(0.4) & instrument.runs(rng, count, len(POSITION), rate=1 / 50, widest=16)
     mask = imperfect & (instrument.gaps(rng, *clean.shape) | speckle | runs)
     # Open ends, some of them early, as in a short forest.
     end = np.where(some(0.3), rng.integers(10, PIXELS, (count, 1)), PIXELS)
-    mask |= some(usual.flawed) & ((position < 0) | (position >= end))
+    mask |= some(usual.flawed) & ((POSITION < 0) | (end <= POSITION))
     flux[mask], noise[mask] = 0, np.inf
     return flux, noise

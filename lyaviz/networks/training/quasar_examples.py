@@ -13,6 +13,7 @@ from lyaviz.networks import frames
 from lyaviz.physics import lines
 
 Z_RANGE = (1.9, 7.0)
+_DIMMEST = 0.05  # Below this share of its light, a continuum is of no use.
 _GAS_Z = np.arange(2, 5.6, 0.25)
 # Below 1 these fill the mock's voids, which are emptier than those of hydrodynamic gas (about 0.8).
 _POWERS = (1.0, 1.0, 0.86, 0.74, 1.1)
@@ -32,8 +33,10 @@ class Drawn(NamedTuple):
     z_qso: Array
     resolution_kms: Array
     normalised: Array
+    impostor: Array
+    """Whether it is some other object, with no forest. `light` and `features` then do not apply."""
     continuum: Array
-    """As it is recorded: with the instrument's response, or near 1 if it is normalised."""
+    """As it is recorded: dimmed by Lyman limits and the instrument, or near 1 if normalised."""
     flux: Array
     noise: Array
 
@@ -42,6 +45,14 @@ def gases(seed: int, sightlines: int) -> list[list[ForestGas]]:
     """For each of a range of redshifts, gas of several kinds."""
     rng = np.random.default_rng([seed, 8])
     return [[ForestGas.drawn(rng, z, sightlines, power) for power in _POWERS] for z in _GAS_Z]
+
+
+def gases_for(
+    rng: np.random.Generator, library: list[list[ForestGas]], z_qso: Array
+) -> list[ForestGas]:
+    """For each quasar in the column `z_qso`, some gas at about the redshift of its forest."""
+    nearest = np.abs(_GAS_Z - (0.92 * (1 + z_qso) - 1)).argmin(axis=1)
+    return [library[row][rng.integers(len(_POWERS))] for row in nearest]
 
 
 def draw(
@@ -57,19 +68,18 @@ def draw(
 
     z = np.where(some(0.45), rng.uniform(*Z_RANGE, (count, 1)), rng.uniform(2.1, 4.5, (count, 1)))
     z = np.where(some(0.15), rng.uniform(2.1, 3.3, (count, 1)), z)
-    nearest = np.abs(_GAS_Z - (0.92 * (1 + z) - 1)).argmin(axis=1)
     sharp = some(0.3)
     resolution = np.where(sharp, rng.uniform(0, 35, (count, 1)), rng.uniform(35, 110, (count, 1)))
-    features = [_features(rng) for _ in range(count)]
-    chosen = [library[row][rng.integers(len(_POWERS))] for row in nearest]
-    found = light(rng, chosen, features, z, velocity, resolution)
+    in_front = [features(rng) for _ in range(count)]
+    found = light(rng, gases_for(rng, library, z), in_front, z, velocity, resolution)
 
-    normalised, in_counts = some(0.17), np.where(sharp, some(0.3), some(0.04))
+    normalised, in_counts = some(0.14), np.where(sharp, some(0.3), some(0.04))
     widths = 30_000, rng.uniform(1_500, 5_000)
     slow, quick = (continua.bumps(rng, count, velocity, width) for width in widths)
     tilt = rng.normal(2, 2.5, (count, 1)) * velocity / physics.LIGHT_KMS
     response = in_counts * (tilt + log_uniform(0.03, 0.3) * slow)
     response += (sharp & some(0.5)) * log_uniform(0.01, 0.05) * quick  # Echelle orders join badly.
+    response += _miscalibration(rng, z, velocity)
     continuum = np.where(
         normalised,
         np.exp(some(0.7) * log_uniform(0.01, 0.08) * (slow + quick) / 1.4),
@@ -82,9 +92,28 @@ def draw(
 
     snr = np.where(some(0.6), log_uniform(2, 15), log_uniform(0.3, 80))
     snr = np.where(sharp, log_uniform(2, 300), snr)
-    passed = found.transmission * _air(rng, (1 + z) * physics.wavelength(velocity))
+    passed, impostor = found.transmission.copy(), some(0.04)
+    if rows := np.flatnonzero(impostor).tolist():
+        passed[rows], normalised[rows] = 1, False
+        continuum[rows] = continua.impostors(rng, len(rows), velocity)
+    passed *= _air(rng, (1 + z) * physics.wavelength(velocity))
     flux, noise = _recorded(rng, continuum, passed, velocity, snr)
-    return Drawn(found, features, z, resolution, normalised, continuum, flux, noise)
+    continuum = continuum * found.ionising.clip(_DIMMEST)
+    told = resolution * np.where(some(0.4), rng.lognormal(0, 0.15, (count, 1)), 1)
+    return Drawn(found, in_front, z, told, normalised, impostor, continuum, flux, noise)
+
+
+def _miscalibration(rng: np.random.Generator, z: Array, velocity: Array) -> Array:
+    """ln of a response with a poor blue end, two arms that disagree, or flux per frequency."""
+    count = len(z)
+    per_frequency, joined, poor = rng.random((3, count, 1)) < [[[0.04]], [[0.05]], [[0.3]]]
+    join = rng.uniform(physics.velocity(900.0), physics.velocity(1400.0), (count, 1))
+    blueness = np.maximum(physics.velocity(1020.0) - velocity, 0) / 30_000
+    return (
+        per_frequency * (2 * velocity / physics.LIGHT_KMS)
+        + joined * rng.normal(0, 0.25, (count, 1)) * (velocity < join)
+        + poor * rng.normal(0, 0.12, (count, 1)) * blueness**2
+    )
 
 
 def _air(rng: np.random.Generator, wavelength: Array) -> Array:
@@ -112,13 +141,16 @@ def _recorded(
     drift = rng.normal(-1, 2, (count, 1)) * offset / physics.LIGHT_KMS
     photons = np.sqrt(1 + rng.random((count, 1)) * 0.9 * (flux / level - 0.7).clip(-1))
     pattern = np.where(some(0.85), instrument.noise_pattern(rng, *flux.shape) * np.exp(drift), 1)
+    blueness = np.maximum(physics.velocity(1040.0) - velocity, 0) / 45_000
+    pattern = pattern * np.exp(rng.uniform(-0.5, 1.8, (count, 1)).clip(0) * blueness)
     noise = level / (snr * merged**0.5) * pattern * np.where(some(0.5), photons, 1)
     unit, leak = (
         rng.standard_normal(flux.shape, np.float32),
         0.3 * some(0.3) * rng.random((count, 1)),
     )
     flux += noise * (unit + leak * np.roll(unit, 1, axis=1)) / np.sqrt(1 + leak**2)
-    flux += some(0.4) * rng.normal(0, 0.015, (count, 1)) * level  # The sky is never quite removed.
+    # The sky is never quite removed.
+    flux += some(0.4) * 0.012 * rng.standard_t(3, (count, 1)).clip(-10, 10) * level
     hit = rng.integers(count, size=count // 2), rng.integers(len(velocity), size=count // 2)
     flux[hit] += rng.exponential(2, count // 2) * level[hit[0], 0] / merged  # cosmic rays
     for row in np.flatnonzero(some(0.06)):  # Coarse pixels are repeated to fill the grid.
@@ -131,17 +163,24 @@ def _recorded(
     return flux, noise
 
 
-def _features(rng: np.random.Generator) -> Features:
+def features(rng: np.random.Generator) -> Features:
+    """What lies before one quasar. Strong absorbers are commoner than in nature."""
+
     def place() -> float:
-        return rng.uniform(frames.REST[0], 0)
+        return rng.uniform(float(physics.velocity(1004.0)), 0)
 
     columns = [*(20 + rng.exponential(0.55, rng.poisson(0.45)).clip(max=2.3))]
     columns += [*rng.uniform(18.3, 20, rng.poisson(0.9))]
     absorbers = [(place(), column) for column in columns]
-    # Gas that is black over such a width is damped, so these stay below that.
+    # Nearer ones lie among the higher lines.
+    for _ in range(rng.poisson(0.4)):
+        absorbers.append(
+            (rng.uniform(frames.REST[0], float(physics.velocity(1004.0))), rng.uniform(19, 21))
+        )
+    # Gas that is black over such a width is usually damped, so most of these stay below that.
     troughs = [
-        (place(), np.exp(rng.uniform(0.2, 1.3)), rng.uniform(200, 650))
-        for _ in range(rng.poisson(0.25))
+        (place(), np.exp(0.2 + rng.gamma(2, 0.4)), rng.uniform(200, 650))
+        for _ in range(rng.poisson(0.3))
     ]
     for centre, column in absorbers:  # Strong lines cluster around a damped one, and widen it.
         for _ in range(rng.poisson(1.3) if column >= lines.DAMPED else 0):

@@ -11,10 +11,11 @@ from tqdm import tqdm
 
 from lyaviz import networks
 from lyaviz._utils import files
-from lyaviz._utils.checks import Refused
+from lyaviz._utils.checks import Array, Refused
 from lyaviz._utils.devices import choose_device
-from lyaviz.networks import storage
+from lyaviz.networks import migration, storage
 from lyaviz.networks.base import Network, as_arrays
+from lyaviz.networks.loading import described
 from lyaviz.networks.scope import of_training
 from lyaviz.networks.settings import PAPER_HYPERPARAMETERS, Settings
 from lyaviz.records import Sightlines
@@ -117,6 +118,13 @@ class Trainer:
                     f"{path} belongs to a run with {name} = {saved}, not {value}: "
                     "use its settings, or delete it to start afresh"
                 )
+        if migration.is_needed(header):
+            arrays = self._migrated(arrays)
+        elif (scope := described(header)[1]).inputs != self.network.scope.inputs:
+            # A run goes on with the inputs that it began with.
+            self.network = networks.build(self.settings, scope).to(self.network.device)
+            self.task.network, self.history = self.network, self.network.history
+            self.optimizers = self._optimizers()
         weights, states = {}, [{**o.state_dict(), "state": {}} for o in self.optimizers]
         for key, values in arrays.items():
             tensor = torch.tensor(values)
@@ -129,6 +137,16 @@ class Trainer:
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
         self.history[:], self.steps_done = header["history"], header["steps_done"]
+
+    def _migrated(self, arrays: dict[str, Array]) -> dict[str, Array]:
+        """A checkpoint's weights, and its optimisers' running means, in today's shapes."""
+        shapes = {f"network/{name}": v.shape for name, v in self.network.state_dict().items()}
+        for key, values in arrays.items():
+            owner, index, *_ = key.split("/")
+            if owner != "network" and values.ndim:
+                parameters = self.optimizers[int(owner)].param_groups[0]["params"]
+                shapes[key] = parameters[int(index)].shape
+        return arrays | {key: migration.fitted(arrays.get(key), shapes[key]) for key in shapes}
 
 
 def train(

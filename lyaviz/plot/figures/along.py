@@ -9,7 +9,7 @@ import numpy as np
 from lyaviz import metrics, physics
 from lyaviz._utils.checks import Array
 from lyaviz.plot.chart import Chart, Layer, Limits, band, line, padded, rule, shading
-from lyaviz.plot.style import FAINT, INK, PURPLE, colour_of, label_of, name_of
+from lyaviz.plot.style import FAINT, INK, ORANGE, PURPLE, colour_of, label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.records.distribution import Sampler
 
@@ -170,6 +170,8 @@ class Sightline:
             best = self.denoiser.flux if self.denoiser else self.spectra.flux
         dark = (best[0] < SATURATED_FLUX) & ~self.mask
         under = {"saturated": shading(self.x, dark, alpha=0.1, label="saturated")}
+        if self.denoiser and np.any(self.spectra.metal_odds):
+            under |= metal_shading(self.x, self.denoiser)
         if self.mask.any():
             under["masked"] = shading(self.x, self.mask, colour=PURPLE, alpha=0.2, label="masked")
         return Chart(under | layers, **{**options, **self._shared})
@@ -181,9 +183,15 @@ class Sightline:
         top = max([3, *(float(np.nanmax(curve)) for curve in curves)])
         if log:
             bottom = 0.02 if known is None else np.clip(known.min() / 2, 1e-3, 0.08)
-            return float(bottom), 3 * min(top, 100)
+            return float(bottom), 3 * min(top, 100 if self.spectra.series is None else 10_000)
         top = 1.3 * min(top, 15)  # One dense absorber must not flatten everything else.
         return -0.03 * top, top
+
+
+def metal_shading(x: Array, result: Reconstruction) -> dict[str, Layer]:
+    flagged = result.is_metal[0]
+    label = "metal line" if flagged.any() else ""
+    return {"metal": shading(x, flagged, colour=ORANGE, alpha=0.35, label=label)}
 
 
 def residuals(spectra: Spectra, result: Reconstruction) -> Array:

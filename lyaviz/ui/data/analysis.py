@@ -48,6 +48,7 @@ class Analysis:
                 names = (f"{result.label} {level}% {edge}" for edge in ("low", "high"))
                 columns.update(zip(names, result.band(level / 100), strict=True))
             columns[f"{result.label} denoised flux"] = result.flux
+            columns[f"{result.label} metal"] = result.metal
             for name, field in result.fields.items():
                 names = (f"{result.label} {name}{part}" for part in ("", " 68% low", " 68% high"))
                 edges = () if field.distribution is None else field.band()

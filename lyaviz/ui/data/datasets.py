@@ -46,6 +46,7 @@ class Setup:
     options: Options = field(default_factory=Options)
     networks: tuple[Any, ...] = ()
     """The visitor's own, at most one for each kind of method."""
+    lyman_lines: int = 1
     halved: bool = False
     """Whether a simulation's sample is cut to every other sightline, which a picture can spare."""
 
@@ -82,7 +83,7 @@ class Dataset:
     """Why it shows nothing until it is corrected."""
     nbytes = 0
     """About how much memory it holds."""
-    start: dict[str, Any] = {}  # noqa: RUF012
+    start: dict[str, Any] = {"lyman_lines": 1}  # noqa: RUF012
     """The settings that suit it when it is opened."""
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
@@ -116,7 +117,7 @@ class Simulation(Dataset):
         self._lines, self.name, self.nbytes = lines, name, lines.tau.nbytes
         fine = lines.pixel_kms < physics.BOSS_PIXEL_KMS / 2
         scenario = scenarios.SURVEY if fine else scenarios.PAPER_TABLES
-        self.start = {"scenario": scenario.name, "rescale": rescale}
+        self.start = {**self.start, "scenario": scenario.name, "rescale": rescale}
         self.has_web = lines.grid is not None and "density" in lines.fields
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
@@ -124,7 +125,7 @@ class Simulation(Dataset):
         return f"{self.name}, z = {self._lines.z:.4g}, sightline {setup.row}{scaled}"
 
     def controls(self, scenario: Scenario) -> set[str]:
-        instrument = {"resolution"} if scenario.instrument else set()
+        instrument = {"resolution", "lyman_lines"} if scenario.instrument else set()
         return {"scenario", "snr", "sigma", "seed", "rescale"} | instrument
 
     def count(self, scenario: Scenario) -> int:
@@ -146,10 +147,12 @@ class Simulation(Dataset):
     def spectra(self, setup: Setup) -> Spectra:
         # Each sightline gets a noise draw of its own.
         seed = setup.seed if setup.row is None else (setup.seed << 32) + setup.row + 1
-        resolution = setup.resolution if setup.scenario.instrument else None
+        instrument: dict[str, Any] = {}
+        if setup.scenario.instrument:
+            instrument = {"resolution_kms": setup.resolution, "lyman_lines": setup.lyman_lines}
         settings = setup.scenario.name, setup.snr, setup.sigma, seed
         lines = self.lines(setup)[::2] if setup.halved else self.lines(setup)
-        return mocks.observe(lines, *settings, resolution_kms=resolution)
+        return mocks.observe(lines, *settings, **instrument)
 
     def saturation(self, setup: Setup) -> Array:
         return self._saturation
@@ -213,7 +216,11 @@ class Web(Simulation):
     """The stored slice of a universe."""
 
     has_web = True
-    start = {"scenario": scenarios.SURVEY.name, "panel": "web", "sightline": WEB_ROW}  # noqa: RUF012
+    start = Dataset.start | {
+        "scenario": scenarios.SURVEY.name,
+        "panel": "web",
+        "sightline": WEB_ROW,
+    }
 
     def __init__(self) -> None:
         self.name = self.key = "web"
@@ -222,7 +229,7 @@ class Web(Simulation):
         return f"Sightline {setup.row} through a simulated cosmic web"
 
     def controls(self, scenario: Scenario) -> set[str]:
-        return {"snr", "sigma", "seed", "z", "resolution"}
+        return {"snr", "sigma", "seed", "z", "resolution", "lyman_lines"}
 
     def count(self, scenario: Scenario) -> int:
         return cosmic_slice.ROWS
@@ -244,6 +251,7 @@ class Observed(Dataset):
         check_length(spectra.shape[1], name)
         self._spectra, self.name, self.has_truth = spectra, name, spectra.truth is not None
         self.start = {"scenario": spectra.scenario, "sigma": default_sigma(spectra)}
+        self.start["lyman_lines"] = spectra.lyman_lines
         if spectra.wavelength is not None:
             self.start["unit"] = "Angstrom"
 
@@ -251,14 +259,16 @@ class Observed(Dataset):
         return f"{spectra.ids[0] if spectra.ids else self.name}: S/N {spectra.snr[0]:.3g}"
 
     def controls(self, scenario: Scenario) -> set[str]:
-        return set() if self.has_truth else {"sigma"}  # A given truth is smoothed already.
+        sigma = set() if self.has_truth else {"sigma"}  # A given truth is smoothed already.
+        return sigma | (set() if self._spectra.series is None else {"lyman_lines"})
 
     def count(self, scenario: Scenario) -> int:
         return len(self._spectra)
 
     def spectra(self, setup: Setup) -> Spectra:
         sample = slice(max(1, SAMPLE_PIXELS // self._spectra.shape[1]))
-        return self._spectra[sample if setup.row is None else setup.row]
+        chosen = self._spectra[sample if setup.row is None else setup.row]
+        return chosen.with_lyman_lines(setup.lyman_lines)
 
     def saturation(self, setup: Setup) -> Array:
         good = ~self._spectra.mask

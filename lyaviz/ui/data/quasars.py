@@ -1,11 +1,12 @@
 """Raw quasar spectra as datasets: each is prepared anew with the corrections made by hand."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.physics import scenarios
+from lyaviz.physics import lyman, scenarios
 from lyaviz.physics.scenarios import Scenario
 from lyaviz.preparation.extraction import extract
 from lyaviz.preparation.window import Window
@@ -70,7 +71,9 @@ class Quasars(Dataset):
         return last[1]
 
     def spectra(self, setup: Setup) -> Spectra:
-        return self.forest(setup).spectra
+        spectra = self.forest(setup).spectra.with_lyman_lines(setup.lyman_lines)
+        settings = {**spectra.meta["settings"], "lyman_lines": setup.lyman_lines}
+        return replace(spectra, meta={**spectra.meta, "settings": settings})
 
     def describe(self, setup: Setup, spectra: Spectra) -> str:
         raw = self.raw(setup.row)
@@ -78,7 +81,7 @@ class Quasars(Dataset):
         return f"{raw.id}: quasar at z = {z_qso:.3f}, forest S/N {spectra.snr[0]:.3g}"
 
     def controls(self, scenario: Scenario) -> set[str]:
-        return {"sigma", *CORRECTIONS}
+        return {"sigma", "lyman_lines", *CORRECTIONS}
 
     def count(self, scenario: Scenario) -> int:
         return len(self.raws)
@@ -114,5 +117,10 @@ def _simulated(row: int) -> Any:
     return simulate_quasar(z_qso, snr, row, log_column)
 
 
-_START = {"scenario": scenarios.SURVEY.name, "unit": "Angstrom", "panel": "raw"}
+_START = {
+    "scenario": scenarios.SURVEY.name,
+    "unit": "Angstrom",
+    "panel": "raw",
+    "lyman_lines": lyman.MOST,
+}
 QUASARS = SimulatedQuasars()

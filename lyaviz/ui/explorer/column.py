@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lyaviz.physics import lyman
 from lyaviz.plot.chart import Limits
 from lyaviz.plot.style import label_of
 from lyaviz.records.distribution import Sampler
@@ -14,7 +15,7 @@ _DRAWS = 200
 
 def column_in_words(analysis: Analysis, methods: Sequence[str], unit: str, limits: Limits) -> str:
     """By the first method that gives joint draws. Without one, there is nothing to say."""
-    from lyaviz.analysis.troughs import is_saturated, log_column  # It loads scipy.signal.
+    from lyaviz.analysis.troughs import is_lower_limit, log_column  # It loads scipy.signal.
 
     spectra, x = analysis.spectra, analysis.spectra.axis(unit)
     pixels = np.flatnonzero((x >= limits[0]) & (x <= limits[1]))
@@ -27,8 +28,10 @@ def column_in_words(analysis: Analysis, methods: Sequence[str], unit: str, limit
         f"In view: log N(H I) = {median:.2f}, with a 68% interval of "
         f"{low:.2f} to {high:.2f} ({label_of(able[0])})."
     ]
-    if is_saturated(able[0])[0, pixels].any():
+    if low < lyman.WINGED_LOG_N and is_lower_limit(spectra, able[0])[0, pixels].any():
         parts.append("It is saturated, so the flux gives only a lower limit.")
+    if able[0].is_metal[0, pixels].any():
+        parts.append("Metal lines are left out.")
     if spectra.mask[0, pixels].any():
         parts.append("Masked pixels count as ordinary forest.")
     if spectra.truth is not None:

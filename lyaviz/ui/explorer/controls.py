@@ -218,6 +218,7 @@ class Controls(View):
             "sigma": slider(of.sigma, format="0.[0]"),
             "z": slider(of.z, format="0.0"),
             "resolution": slider(of.resolution, format="0"),
+            "lyman_lines": slider(of.lyman_lines),
             "seed": button("New noise draw", self._redraw_noise, of.seed.doc),
         }
         self._heading = note("Observation", "heading")

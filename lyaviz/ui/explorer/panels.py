@@ -48,6 +48,7 @@ def question_of(state: State) -> Question:
         state.pixel,
         state.draw if state.draws else None,
         state.quantity,
+        parse_zoom(state.zoom).get("x"),
     )
     return Question(state.workbench, state.setup, state.chosen, *display)
 
@@ -117,7 +118,7 @@ class TopicPanel(View):
         self._tiles, self._remark = Tiles(flex="1 1 320px"), note()
         self.fading = Fading(flow(self._table, self._tiles, gap=0), self._remark, min_height=190)
         self._latest = Latest(self._arrived, _QUIET)
-        self.state.param.watch(self._ask, "changed", precedence=1)
+        self.state.param.watch(self._ask, ["changed", "zoom"], precedence=1)
         pn.state.onload(self._ask)
         return self.fading
 
@@ -126,7 +127,9 @@ class TopicPanel(View):
             return
         topic, question = self.topic or self.state.panel, question_of(self.state)
         question = replace(question, draw=None, quantity="tau")
-        if topic not in ("influence", "web"):
+        if topic != "series":
+            question = replace(question, view=None)
+        if topic not in ("influence", "web", "series"):
             question = replace(question, setup=question.setup.sample, unit="", pixel=0)
         if (topic, question) != self._asked:
             if self._asked and topic != self._asked[0]:

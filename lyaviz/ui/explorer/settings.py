@@ -6,7 +6,7 @@ import param
 
 from lyaviz._utils import checks
 from lyaviz.methods import METHODS
-from lyaviz.physics import scenarios
+from lyaviz.physics import lyman, scenarios
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.plot.figures.along import UNITS
 from lyaviz.preparation import Options
@@ -84,6 +84,13 @@ class Choices(param.Parameterized):
         step=5,
         label="Line spread (km/s)",
         doc="The Gaussian σ of the spectrograph's blur: about 70 for BOSS and 45 for DESI.",
+    )
+    lyman_lines = param.Integer(
+        Setup.lyman_lines,
+        bounds=(1, lyman.MOST),
+        label="Lyman lines",
+        doc="How many of hydrogen's lines to use, from Lyα on. The higher ones are weaker, and so "
+        "measure τ where Lyα is black.",
     )
     rescale = param.Boolean(
         False, doc="Multiply the simulation's τ by the factor that gives the observed mean flux."

@@ -191,6 +191,7 @@ class State(Choices):
             seed=self.seed,
             z=self.z,
             resolution=self.resolution,
+            lyman_lines=self.lyman_lines,
             rescale=self.rescale,
             z_qso=self.z_qso,
             options=Options(

@@ -10,11 +10,11 @@ import pandas as pd
 
 from lyaviz import metrics
 from lyaviz._utils.checks import Array, Refused
-from lyaviz.methods import METHODS, influence
-from lyaviz.physics import eboss, paper
+from lyaviz.methods import METHODS, default_sigma, influence, reconstruct
+from lyaviz.physics import eboss, lyman, paper
 from lyaviz.physics.scenarios import Scenario
-from lyaviz.plot.chart import Chart
-from lyaviz.plot.figures import along, raw, statistics, web
+from lyaviz.plot.chart import Chart, Limits
+from lyaviz.plot.figures import along, raw, series, statistics, web
 from lyaviz.plot.style import label_of, name_of
 from lyaviz.records import Reconstruction, Spectra
 from lyaviz.ui.data.analysis import Workbench
@@ -38,6 +38,8 @@ class Question:
     draw: int | None = None
     """The seed of the joint draws to show, if any."""
     quantity: str = "tau"
+    view: Limits | None = None
+    """The stretch of the sightline that the visitor has zoomed to."""
 
     def measure(self, how: Callable[..., Any], *more: Any) -> dict[str, Any]:
         return self.bench.measure(how, self.setup.sample, self.methods, *more)
@@ -266,10 +268,33 @@ def cosmic_web(question: Question) -> Content:
     )
 
 
+def lyman_series(question: Question) -> Content:
+    setup = question.setup
+    spectra = setup.dataset.spectra(replace(setup, lyman_lines=lyman.MOST))
+    if spectra.series is None:
+        raise Refused("this spectrum does not reach as far to the blue as its forest's Lyβ")
+    # Smoothing spreads a strong line's τ over pixels that are not black, so the least is used.
+    finest = default_sigma(replace(spectra, sigma=None)) / setup.scenario.sigma
+    told = spectra.with_lyman_lines(setup.lyman_lines)
+    result = reconstruct(told, sigma=finest, weights=setup.network_for("posterior"))
+    frame: dict[str, Any] = {"subject": setup.subject, "zoom": False, "height": 170}
+    frame |= {"xlim": question.view} if question.view else {}
+    return Content(
+        {"series": series.chart(spectra, result, question.unit, told.lyman_lines, **frame)},
+        "The same gas in each line. Nearer gas absorbs there too, so the flux may lie below what τ "
+        "predicts, but not above. Drag across the sightline to zoom.",
+    )
+
+
 TOPICS = {
     "scatter": Topic("Scatter", scatter),
     "web": Topic("Cosmic web", cosmic_web, lambda dataset, _: dataset.has_web),
     "raw": Topic("Raw spectrum", raw_spectrum, lambda dataset, _: isinstance(dataset, Quasars)),
+    "series": Topic(
+        "Lyman series",
+        lyman_series,
+        lambda data, scenario: "lyman_lines" in data.controls(scenario),
+    ),
     "agreement": Topic("Agreement", agreement, lambda dataset, _: not dataset.has_truth),
     "scores": Topic("Scores", scores),
     "snr": Topic(

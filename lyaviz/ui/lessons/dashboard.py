@@ -16,6 +16,7 @@ from lyaviz.ui.lessons.lesson import Lesson
 from lyaviz.ui.lessons.mapping import Mapping
 from lyaviz.ui.lessons.oracle import Oracle
 from lyaviz.ui.lessons.saturation import Saturation
+from lyaviz.ui.lessons.series import LymanSeries
 from lyaviz.ui.lessons.smoothing import Smoothing
 from lyaviz.ui.lessons.sums import Sums
 
@@ -29,6 +30,7 @@ LESSONS = (
     Distributions,
     Sums,
     Mapping,
+    LymanSeries,
 )
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
