@@ -11,6 +11,8 @@ from lyaviz import physics
 from lyaviz.mocks.quasar import simulate_quasar
 
 Z = 3.0
+AS_STATED = {"normalised": True, "resolution_kms": 50, "check_noise": False, "keep_redshift": True}
+"""Options for flux that is no forest's, such as a sine."""
 
 
 @cache

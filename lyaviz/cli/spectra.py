@@ -34,14 +34,22 @@ def configure(parser: argparse.ArgumentParser, smoothing: bool = True) -> None:
     add("--bal-catalog", type=Path, metavar="FILE", help="a table of broad absorption to mask")
     add("--keep-absorbers", action="store_true", help="do not search for damped absorbers")
     add("--keep-broad-absorption", action="store_true", help="nor for broad absorption")
-    add("--keep-redshift", action="store_true", help="use one that the spectrum contradicts")
+    add(
+        "--keep-redshift",
+        action="store_true",
+        help="go on even if the spectrum contradicts it, or shows no forest",
+    )
     add(
         "--continuum",
         choices=("whole", "red-side"),
         help="infer it from all the flux, or from redward of Lyα, even if the file has one",
     )
     add("--continuum-error", type=float, metavar="X", help="its 1σ error, as a fraction")
-    add("--keep-noise", action="store_true", help="do not check the errors against the scatter")
+    add(
+        "--keep-noise",
+        action="store_true",
+        help="take the errors, the zero level and any stated line spread as they are",
+    )
     add("--continuum-scale", type=float, default=1.0, metavar="X", help="multiply the continuum")
     add(
         "--continuum-tilt",

@@ -13,7 +13,7 @@ import numpy as np
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.methods.request import Request
 from lyaviz.networks.scope import Scope
-from lyaviz.physics import flux_weights, scenarios
+from lyaviz.physics import BOSS_PIXEL_KMS, flux_weights, scenarios
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.records import Spectra
 from lyaviz.records.base import span
@@ -94,7 +94,8 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         finest, widest = scope.ranges["pixel_kms"]
         _require("pixels", max(spectra.pixel_kms, finest), (finest, widest), " km/s")
         merge = max(math.ceil(finest / spectra.pixel_kms - _SLACK), int(spectra.splits.max()))
-        most = max(int(widest / spectra.pixel_kms), 1)
+        # Pixels that are well below a survey's are merged further for a wide σ.
+        most = int(widest / spectra.pixel_kms) if 2 * spectra.pixel_kms <= BOSS_PIXEL_KMS else 1
         _require("σ", sigma, (smallest * merge, largest * most), " of these pixels")
         merge = max(merge, math.ceil(sigma / largest - _SLACK))
     else:

@@ -4,6 +4,7 @@ A line spread cuts off the forest's power at a fixed wavenumber. Noise is level 
 own limit, unless they were interpolated. Black troughs show the zero level. This loads no torch.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,12 @@ BLUR_KMS = 8.0
 _WAVENUMBERS = np.geomspace(1e-3, 0.5, 23)  # the edges of the bands, in s/km
 _PIECE = 32  # pixels
 _TAPER = np.hanning(_PIECE + 2)[1:-1]
+_IN_PIECE = np.arange(_PIECE)
+# These take off a piece's mean, taper it and transform it, and then average its modes in pairs.
+_WAVES = fft.rfft((np.eye(_PIECE) - 1 / _PIECE) * _TAPER)[:, 1:].copy().view(float)
+_IN_BANDS = np.eye(_PIECE // 4).repeat(4, axis=0) / 2
 _LEVELS = np.array([0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.9, 0.98])
+_DIFFERENCE = np.array([1, -6, 15, -20, 15, -6, 1]) / 20.5  # Its median size is the noise's σ.
 _CLEANEST = 1e-3  # noise over flux
 COUNT = 3 * (len(_WAVENUMBERS) - 1) + 4 * (_PIECE // 4 + 1) + 2 * len(_LEVELS) + 5
 
@@ -38,9 +44,11 @@ class Stretch(NamedTuple):
         return Stretch(self.flux[good], self.noise[good])
 
     def merged(self, count: int) -> "Stretch":
-        whole = len(self.flux) // count * count
-        flux, variance = (v[:whole].reshape(-1, count) for v in (self.flux, self.noise**2))
-        return Stretch(flux.sum(axis=1) / count, np.sqrt(variance.sum(axis=1)) / count)
+        if count == 1:
+            return self
+        whole, shares = len(self.flux) // count * count, np.full(count, 1 / count)
+        flux, variance = (v[:whole].reshape(-1, count) @ shares for v in (self.flux, self.noise**2))
+        return Stretch(flux, np.sqrt(variance / count))
 
     def over(self, level: float) -> "Stretch":
         return Stretch(self.flux / level, np.maximum(self.noise / level, _CLEANEST))
@@ -61,7 +69,8 @@ def rough_noise_factor(forest: Stretch) -> float:
     Noise is no larger than the flux's spread, and no smaller than its finest scatter.
     """
     stated = _quantile(forest.noise, 0.5)
-    least, most = _quantile(np.abs(np.diff(forest.flux, 6)), 0.5) / 20.5, float(forest.flux.std())
+    least = _quantile(np.abs(np.convolve(forest.flux, _DIFFERENCE, "valid")), 0.5)
+    most = float(forest.flux.std())
     if stated > 6 * most > 0:
         return most / stated
     return least / stated if 0 < 6 * stated < least else 1.0
@@ -94,7 +103,9 @@ def _quantile(values: Array, share: float) -> float:
 
 def _bands(flux: Array, variance: float, pixel_kms: float) -> tuple[Array, ...]:
     """In each band: the power, the same over the stated noise's, and how many modes tell it."""
-    bridged = flux - np.linspace(flux[0], flux[-1], len(flux))  # so that its two ends meet
+    bridged = flux - (flux[-1] - flux[0]) / (len(flux) - 1) * np.arange(
+        len(flux)
+    )  # so that its two ends meet
     power = np.abs(fft.rfft(bridged)) ** 2 / len(flux)
     band = np.searchsorted(_WAVENUMBERS, 2 * np.pi * fft.rfftfreq(len(flux), pixel_kms))
     modes, total = (np.bincount(band, v, len(_WAVENUMBERS) + 1)[1:-1] for v in (None, power))
@@ -112,12 +123,12 @@ def _scatter(stretch: Stretch) -> Array:
 
     Its logarithm is averaged over short pieces, so a few sharp lines count for little.
     """
-    if len(stretch.flux) < _PIECE:
-        return np.zeros(_PIECE // 4 + 1)
-    flux, noise = (
-        np.lib.stride_tricks.sliding_window_view(values, _PIECE)[:: _PIECE // 2]
-        for values in stretch
-    )
-    power = np.abs(fft.rfft((flux - flux.mean(axis=1, keepdims=True)) * _TAPER)[:, 1:]) ** 2
-    ratio = (power[:, ::2] + power[:, 1::2]) / (2 * noise**2 @ _TAPER**2)[:, None]
-    return np.append(np.log(ratio + 1e-4).mean(axis=0) / 1.5, np.log1p(len(flux)) / 3)
+    found = np.zeros(_PIECE // 4 + 1)
+    if len(stretch.flux) >= _PIECE:
+        starts = np.arange(0, len(stretch.flux) - _PIECE + 1, _PIECE // 2)
+        pieces = starts[:, None] + _IN_PIECE
+        power = (stretch.flux[pieces] @ _WAVES) ** 2 @ _IN_BANDS
+        expected = (stretch.noise**2)[pieces] @ _TAPER**2
+        found[:-1] = np.log(power / expected[:, None] + 1e-4).sum(axis=0) / (1.5 * len(starts))
+        found[-1] = math.log1p(len(starts)) / 3
+    return found

@@ -44,26 +44,22 @@ def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused
                 views.append(Framed(Draft(window, pixel_kms)))
             except Refused as refusal:
                 outcomes[window] = refusal.with_traceback(None)
-        wrong = redshift.contradictions(
-            [v for v in views if not v.draft.window.options.keep_redshift]
-        )
-        outcomes |= {view.draft.window: refusal for view, refusal in wrong.items()}
-        views = [view for view in views if view not in wrong]
-        for view, inferred in zip(views, infer(views), strict=True):
+        each = zip(views, infer(views), redshift.other_redshifts(views), strict=True)
+        for view, inferred, other_z in each:
             try:
-                outcomes[view.draft.window] = _finished(view.draft, inferred)
+                outcomes[view.draft.window] = _finished(view.draft, inferred, other_z)
             except Refused as refusal:
                 outcomes[view.draft.window] = refusal.with_traceback(None)
     return [outcomes[window] for window, _ in wanted]
 
 
-def _finished(draft: Draft, inferred: Inferred | Refused) -> Forest:
+def _finished(draft: Draft, inferred: Inferred | Refused, other_z: float | None) -> Forest:
     if isinstance(inferred, Refused):
         raise inferred
     window, raw, pixels, wavelength = draft.window, draft.raw, draft.pixels, draft.wavelength
     rest, reason = wavelength / (1 + window.z_qso), draft.reason
     notes = [*draft.notes, inferred.source]
-    notes += _require_forest(window, inferred)
+    notes += _require_forest(window, inferred, other_z)
     resolution = _served_resolution(draft, reason)
     continuum, error = _continuum(draft, inferred, rest)
     _require_same_scale(draft, continuum)
@@ -112,14 +108,17 @@ def _finished(draft: Draft, inferred: Inferred | Refused) -> Forest:
     )
 
 
-def _require_forest(window: Window, inferred: Inferred) -> list[Note]:
-    """A user who insists on the redshift gets a note instead."""
-    if inferred.has_forest or window.raw.prepared is not None:
-        return []
+def _require_forest(window: Window, inferred: Inferred, other_z: float | None) -> list[Note]:
+    """A user who insists on the redshift gets a note at most."""
+    has_forest = inferred.has_forest or window.raw.is_forest
     if window.options.keep_redshift:
-        return [Note("no_structure")]
-    cause = f"there is no forest: its flux is not that of a quasar at z = {window.z_qso:.3f}"
-    raise Refused(cause, "z_qso", "keep_redshift")
+        return [] if has_forest else [Note("no_structure")]
+    if other_z is not None:
+        raise redshift.WrongRedshift(window.z_qso, other_z, has_forest)
+    if not has_forest:
+        cause = f"there is no forest: its flux is not that of a quasar at z = {window.z_qso:.3f}"
+        raise Refused(cause, "z_qso", "keep_redshift")
+    return []
 
 
 def _served_resolution(draft: Draft, reason: Array) -> Array:

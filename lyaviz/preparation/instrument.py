@@ -8,6 +8,7 @@ from lyaviz import networks, physics
 from lyaviz._utils.checks import Array
 from lyaviz.networks import summaries
 from lyaviz.networks.summaries import Stretch
+from lyaviz.physics.spectrograph import Instrument
 from lyaviz.preparation.options import Options
 from lyaviz.records import Note, Raw, Spectra
 
@@ -44,7 +45,8 @@ def checked(
     """`limits` are the observed Å of its forest."""
     stated = _stated_resolution(raw, options)
     forest = _stretch(raw, limits)
-    if raw.prepared is not None or len(forest.flux) < _FEWEST:
+    is_model = stated is not None and not forest.noise.any()
+    if raw.prepared is not None or is_model or len(forest.flux) < _FEWEST:
         resolution = np.full(len(raw.flux), pixel_kms) if stated is None else stated
         return Checked(raw.relabelled(resolution_kms=resolution))
     red = _stretch(raw, np.multiply(summaries.RED_SIDE, 1 + z_qso))
@@ -57,8 +59,8 @@ def checked(
     if stated is not None:
         # Interpolation blurs by the old pixel, and by a triangle as wide.
         stated = np.hypot(stated, found.shared_kms / 2)
-        usual = np.hypot(np.interp(np.mean(limits), raw.wavelength, stated), summaries.BLUR_KMS)
-        if not (options.check_noise and spread.beyond(np.log(_SPREAD_FACTOR), np.log(usual))):
+        middle = float(np.interp(np.mean(limits), raw.wavelength, stated))
+        if not (options.check_noise and _contradicts(spread, middle)):
             return _changed(found, resolution_kms=stated)
     code = "resolution_measured" if stated is None else "resolution_contradicted"
     return _with_spread(found, spread, code)
@@ -93,6 +95,13 @@ def _stated_resolution(raw: Raw, options: Options) -> Array | None:
     if not known.any():
         return None
     return given if known.all() else np.interp(raw.wavelength, raw.wavelength[known], given[known])
+
+
+def _contradicts(spread: _Measured, stated_kms: float) -> bool:
+    """A line spread that is stated as too wide to serve is refused, whatever the forest shows."""
+    expected = np.log(np.hypot(stated_kms, summaries.BLUR_KMS))
+    served = stated_kms <= Instrument.resolution_range[1]
+    return served and spread.beyond(np.log(_SPREAD_FACTOR), expected)
 
 
 def _changed(found: Checked, *notes: Note, **arrays: Array | None) -> Checked:

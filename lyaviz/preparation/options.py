@@ -32,12 +32,12 @@ class Options:
     continuum_tilt: float = 0.0
     """Raises the continuum by this fraction at the window's red end, and lowers the blue end."""
     normalised: bool | None = None
-    """Whether the flux is already divided by its continuum. None leaves it to the file."""
+    """Whether the flux is already divided by its continuum. None leaves it to the data."""
     find_absorbers: bool = True
     resolution_kms: float | None = None
-    """Gaussian σ of the line spread, in place of the file's."""
+    """Gaussian σ of the line spread, in place of the file's or the measured one."""
     check_noise: bool = True
-    """Rescale errors that the flux's own scatter plainly contradicts."""
+    """Put right any errors, zero level or stated line spread that the flux plainly contradicts."""
     pixel_kms: float | None = None
     """The width of the pixels to put the forest on, in place of the one that suits the data."""
     any_range: bool = False
@@ -53,7 +53,7 @@ class Options:
     reject_absorbers: Sequence[float] = ()
     find_broad_absorption: bool = True
     keep_redshift: bool = False
-    """Use the stated redshift even if the spectrum contradicts it."""
+    """Use the stated redshift even if the spectrum contradicts it, or shows no forest."""
     lyman_lines: int = lyman.MOST
     """How many Lyman lines to read, of those that the spectrum covers. 1 is Lyα alone."""
 

@@ -18,33 +18,31 @@ _UNLIKELY, _LIKELY = 2e-3, 0.7
 class WrongRedshift(Refused):
     """The spectrum contradicts its stated redshift. `fits` is the one that it suggests."""
 
-    def __init__(self, stated: float, fits: float) -> None:
-        super().__init__(
+    def __init__(self, stated: float, fits: float, has_forest: bool = True) -> None:
+        cause = (
             f"its emission lines and its forest's edge put the quasar at z ≈ {fits:.2f}, "
-            f"not {stated:.3f}",
-            "z_qso",
-            "keep_redshift",
+            f"not {stated:.3f}"
         )
-        self.args, self.fits = (stated, fits), fits
+        if not has_forest:
+            cause += ", where there is no forest"
+        super().__init__(cause, "z_qso", "keep_redshift")
+        self.args, self.fits = (stated, fits, has_forest), fits
 
 
-def contradictions(views: Sequence[Framed]) -> dict[Framed, WrongRedshift]:
+def other_redshifts(views: Sequence[Framed]) -> list[float | None]:
+    """For each spectrum that contradicts its redshift, the one that it suggests."""
     if not views:
-        return {}
+        return []
     seen = together([view.observed() for view in views])
     chances = networks.shipped("redshift", "survey").predict(seen)["lya"]
-    verdicts = {
-        view: _verdict(view.draft.window.z_qso, row)
-        for view, row in zip(views, chances, strict=True)
-    }
-    return {view: verdict for view, verdict in verdicts.items() if verdict}
+    return [_other(stated, row) for stated, row in zip(seen.z_qso, chances, strict=True)]
 
 
-def _verdict(stated: float, chances: Array) -> WrongRedshift | None:
+def _other(stated: float, chances: Array) -> float | None:
     places = frames.LYA_PLACES
     offset = np.abs(places - physics.LIGHT_KMS * np.log1p(stated))
     peak = np.abs(places - places[chances.argmax()]) < _PEAK_KMS
     if chances[offset < _TOLERANCE_KMS].sum() > _UNLIKELY or chances[peak].sum() < _LIKELY:
         return None
     fits = np.expm1(np.average(places[peak], weights=chances[peak]) / physics.LIGHT_KMS)
-    return WrongRedshift(stated, round(float(fits), 3))
+    return round(float(fits), 3)

@@ -59,6 +59,8 @@ class Raw:
     """The speeds between which a catalogue lists broad absorption. NaN stands for unknown ones."""
     continuum_error: Any = None
     """1σ in ln(continuum) in each pixel, if the flux is normalised and the file gives it."""
+    is_forest: bool = False
+    """Whether the format holds nothing but forests."""
     prepared: Any = None
     """If these pixels are a forest that lyaviz saved: its `Spectra`, with all that was found."""
 

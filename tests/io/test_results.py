@@ -36,7 +36,7 @@ def test_astropy_reads_the_table(tmp_path, pair, suffix):
     spectra, result = pair
     lyaviz.write_reconstruction(path := tmp_path / f"tau.{suffix}", spectra, result)
     table = Table.read(path)
-    assert table["wavelength"].unit == "Angstrom" and table.meta["FORMATV"] == 2
+    assert table["wavelength"].unit == "Angstrom" and table.meta["FORMATV"] == 3
     first = table[table["id"] == "a"]
     np.testing.assert_array_equal(first["mask"], spectra.mask[0])
     np.testing.assert_array_equal(first["tau_hi68"], result.band(0.68)[1][0])
@@ -119,10 +119,19 @@ def test_format_version_2_opens(suffix):
     np.testing.assert_allclose(result.density.band(0.68), result.band(0.68), rtol=1e-5)
 
 
+@both_formats
+def test_format_version_3_opens(suffix):
+    path = Path(__file__).parents[1] / "saved" / f"reconstruction-v3.{suffix}"
+    spectra, result = lyaviz.read_reconstruction(path)
+    assert spectra.lyman_lines == 3 and np.isfinite(spectra.series.noise).mean() > 0.9
+    assert result.metal.shape == spectra.shape and (spectra.metal_odds >= 1).all()
+    assert spectra.resolution_error.min() > 0 and spectra.facts[0].own_pixel_kms == 69.03
+
+
 def test_later_versions_and_cut_files_are_refused(tmp_path, pair):
     lyaviz.write_reconstruction(path := tmp_path / "tau.ecsv", *pair)
     text = path.read_text()
-    path.write_text(text.replace("FORMATV: 2", "FORMATV: 3"))
+    path.write_text(text.replace("FORMATV: 3", "FORMATV: 4"))
     with pytest.raises(ValueError, match="newer lyaviz"):
         lyaviz.read_reconstruction(path)
     path.write_text("\n".join(text.splitlines()[:-5]))

@@ -72,3 +72,39 @@ def test_a_saved_checkpoint_resumes(version):
     trainer.step()
     assert trainer.steps_done == 11
     assert trainer.validate() < untrained
+
+
+def test_a_version_2_posterior_for_survey_gives_its_answer_and_resumes():
+    spectra = lyaviz.Spectra(0.5 + 0.4 * np.sin(np.arange(512) / 9), 0.1, 69, 3, 70)
+    settings = Settings("posterior", "survey", steps=20, batch=4, mock_sightlines=32)
+    trainer = Trainer(settings)
+    trainer.load_checkpoint(SAVED / "posterior-survey-v2-checkpoint.safetensors")
+    result = lyaviz.reconstruct(spectra, weights=trainer.snapshot())
+    assert result.tau.mean() == pytest.approx(1.054331, rel=1e-4) and result.metal is None
+    assert np.isfinite(trainer.step()) and trainer.steps_done == 11
+
+
+def test_a_version_2_quasar_network_opens_whole_and_resumes(tmp_path, monkeypatch):
+    """Its files are too large to keep, so one is made by undoing what has changed since."""
+    settings = Settings("quasar", "survey", steps=4, batch=2, mock_sightlines=16)
+    trainer = Trainer(settings)
+    trainer.step()
+    trainer.save_checkpoint(tmp_path / "now")
+    arrays, header = storage.read(tmp_path / "now", "checkpoint")
+    old_shapes = {(1, 160, 48): (1, 128, 48), (3, 40, 40): (3, 32, 32), (16, 2): (16, 3)}
+    old = {
+        name: np.resize(values, old_shapes.get(values.shape, values.shape))
+        for name, values in arrays.items()
+        if "series_stem" not in name and "kind_head" not in name
+    }
+    weights = {name[8:]: values for name, values in old.items() if name.startswith("network/")}
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "FORMAT_VERSION", 2)
+        header.pop("format_version"), header.pop("kind")
+        storage.write(tmp_path / "weights", "weights", weights, header, False)
+        storage.write(tmp_path / "old", "checkpoint", old, header, False)
+    opened = networks.load(tmp_path / "weights")
+    np.testing.assert_array_equal(opened.places[:, 32:], weights["places"])
+    np.testing.assert_array_equal(opened.head.weight, weights["head.weight"])
+    trainer.load_checkpoint(tmp_path / "old")
+    assert np.isfinite(trainer.step())

@@ -85,17 +85,22 @@ def test_a_raw_forest_is_fitted(level):
         assert "continuum_learned" in noted(read_spectra(source, 3.0))
 
 
-def test_a_forest_that_could_be_either_is_asked_about():
-    doubtful = []
+@pytest.mark.parametrize("level", [0.85, 1.15])
+def test_the_error_of_the_continuum_covers_a_forest_that_could_be_either(level):
+    pulls = []
     for seed in range(12):
-        try:
-            read_spectra(source := forest_only(seed, continuum=0.7, snr=2), 3.0, keep_redshift=True)
-        except Refused as refusal:
-            assert refusal.needs == ("normalised",)
-            doubtful.append(source)
-    assert "continuum_learned" in noted(read_spectra(doubtful[0], 3.0, normalised=False))
-    named = dict(zip(["wave", "norm_flux", "norm_err"], doubtful[0], strict=True))
-    assert "normalised" in noted(read_spectra(named, 3.0))
+        spectra = read_spectra(forest_only(seed, continuum=level, snr=4), 3.0)
+        pulls.append(np.log(spectra.continuum / level) / spectra.continuum_error)
+    assert np.mean(np.abs(pulls) < 2) > 0.75
+
+
+def test_a_files_name_never_changes_tau(tmp_path):
+    results = []
+    for name in "qso.csv", "qso_unnormalised.csv", "qso_norm.csv":
+        table = np.transpose(forest_only(0, continuum=0.75, snr=3))
+        np.savetxt(tmp_path / name, table, delimiter=",", header="wave,flux,err", comments="")
+        results.append(reconstruct(read_spectra(tmp_path / name, 3.0)).tau)
+    np.testing.assert_array_equal(results[1:], [results[0]] * 2)
 
 
 def test_a_carelessly_normalised_spectrum_is_not_normalised_again():

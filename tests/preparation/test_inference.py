@@ -140,7 +140,9 @@ def test_a_spectrum_that_cannot_tell_its_redshift_contradicts_none():
     forest = [a[(W > 4200) & (W < 4700)] for a in (W, F, E)]
     for z in 2.95, 3.05:
         assert len(read_spectra(forest, z)) == 1
-    assert len(read_spectra((W, 5 + np.random.default_rng(0).normal(0, 1, len(W)), 1), 3.0)) == 1
+    with pytest.raises(Refused, match="there is no forest") as refusal:
+        io.prepare(io.Raw("", W, 5 + np.random.default_rng(0).normal(0, 1, len(W)), 1), 3.0)
+    assert not isinstance(refusal.value, WrongRedshift)
 
 
 def test_catalogues_and_rest_frame_ranges_mask_each_object(tmp_path):

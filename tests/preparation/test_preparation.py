@@ -71,7 +71,7 @@ def test_what_cannot_be_used_is_refused_with_its_cause(source, z, cause):
 
 @pytest.mark.parametrize("part", [slice(None), slice(650, 1200)])
 def test_a_flux_of_one_everywhere_has_little_absorption(part):
-    spectra = read_spectra((W[part], 1 + 0 * W[part], 0.05), 3.0)
+    spectra = read_spectra((W[part], 1 + 0 * W[part], 0.05), 3.0, **files.AS_STATED)
     assert (spectra.flux == 1).all() and np.median(reconstruct(spectra).tau) < 0.3
 
 
@@ -114,7 +114,7 @@ def test_resampling_keeps_the_flux_and_the_information(step, seed):
     wavelength = np.arange(4100, 4900, step)
     clean = 0.6 + 0.3 * np.sin(wavelength / 15)
     noise = np.random.default_rng(seed).normal(0, 0.01, len(clean))
-    spectra = read_spectra((wavelength, clean + noise, 0.01), 3.0, normalised=True)
+    spectra = read_spectra((wavelength, clean + noise, 0.01), 3.0, **files.AS_STATED)
     assert not spectra.mask.any() and 9.99 < spectra.pixel_kms < 210
     pulls = (spectra.flux - 0.6 - 0.3 * np.sin(spectra.wavelength / 15)) / spectra.noise
     assert 0.68 < pulls.std() < 1.15
@@ -125,14 +125,14 @@ def test_resampling_keeps_the_flux_and_the_information(step, seed):
 def test_pixels_deleted_from_a_linear_grid_do_not_widen_the_rest():
     wavelength = np.arange(4100, 4900, 0.8)
     kept = wavelength[np.random.default_rng(0).random(len(wavelength)) < 0.5]
-    spectra = read_spectra((kept, 0.7 + 0 * kept, 0.1), 3.0)
+    spectra = read_spectra((kept, 0.7 + 0 * kept, 0.1), 3.0, **files.AS_STATED)
     assert spectra.pixel_kms == 69.03 and 0.3 < spectra.mask.mean() < 0.5
 
 
 def test_errors_that_shrink_in_troughs_do_not_darken_the_flux():
     wavelength = np.arange(4100, 4900, 0.05)
     flux = np.where(np.arange(len(wavelength)) % 2, 1.0, 0.0)
-    spectra = read_spectra((wavelength, flux, 0.02 + 0.03 * flux), 3.0, normalised=True)
+    spectra = read_spectra((wavelength, flux, 0.02 + 0.03 * flux), 3.0, **files.AS_STATED)
     assert spectra.flux.mean() == pytest.approx(0.5, abs=0.005)
 
 

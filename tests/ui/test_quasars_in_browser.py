@@ -4,7 +4,7 @@ import numpy as np
 
 from tests import browser as driver
 from tests.browser import layer, until
-from tests.ui.visiting import plot_box, type_in
+from tests.ui.visiting import plot_box, type_in, zoom_in
 
 
 def test_the_web_picks_a_sightline_and_the_switch_shows_its_density(visit):
@@ -42,3 +42,27 @@ def test_an_absorber_is_rejected_and_a_wrong_redshift_is_mended_in_a_click(visit
     type_in(page, "as in the file", "3.5")
     page.locator("input:has(+ :text('Insist on this'))").click()
     page.get_by_text("quasar at z = 3.500, forest").wait_for()
+
+
+def test_the_bands_close_as_lyman_lines_are_added_and_the_series_follows_the_zoom(visit):
+    def band_width():
+        top, bottom = (np.array(layer(page, "posterior:68", edge)) for edge in ("top", "bottom"))
+        return np.log(top / bottom)[np.array(layer(page, "truth")) > 3].mean()
+
+    def series_range():
+        has = "view.model.renderers.some((r) => r.name == 'predicted')"
+        ends = "[view.model.x_range.start, view.model.x_range.end]"
+        return next(filter(None, driver.plots(page, f"{has} && {ends}")))
+
+    page = visit("explorer?scenario=survey&snr=50&resolution=20&panel=series", plots=4)
+    alone, one_row = band_width(), len(until(page, lambda: layer(page, "used")))
+    for _ in range(7):
+        driver.handle(page, "Lyman lines").press("ArrowRight")
+    until(page, lambda: len(layer(page, "used")) == 8 * one_row and "lyman_lines=8" in page.url)
+    assert band_width() < 0.7 * alone
+    zoomed = zoom_in(page)
+    until(page, lambda: np.allclose(series_range(), zoomed, rtol=1e-4))
+    page.reload()
+    driver.wait_for_plots(page, 4)
+    until(page, lambda: np.allclose(series_range(), zoomed, rtol=1e-4))
+    assert driver.layout_faults(page) == []

@@ -20,7 +20,12 @@ def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
     image = next(hdus[name].data for name in _IMAGES if name in hdus)
     if image.shape[1] != len(wavelength):
         image = image.T
-    facts: Any = {"resolution_kms": 0.0, "normalised": True, "absorbers_masked": True}
+    facts: Any = {
+        "resolution_kms": 0.0,
+        "normalised": True,
+        "absorbers_masked": True,
+        "is_forest": True,
+    }
     placed = {"RA", "DEC"} <= set(fitsfile.column_names(hdus["METADATA"]))
     return [
         Raw(

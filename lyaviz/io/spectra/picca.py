@@ -80,6 +80,7 @@ def _forest(arrays: Mapping[str, Array], facts: Mapping[str, Any], number: int) 
         z_qso=keywords.redshift(facts.get("Z")),
         resolution_kms=resolution,
         normalised=True,
+        is_forest=True,
         notes=tuple(notes),
         **sky.position(*np.degrees([facts.get(key, np.nan) for key in ("RA", "DEC")])),
     )

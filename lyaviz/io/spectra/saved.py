@@ -35,6 +35,7 @@ def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
                 normalised=True,
                 absorbers_masked=True,
                 absorbers=facts.absorbers,
+                is_forest=True,
                 prepared=spectra[row],
                 continuum_error=None
                 if spectra.continuum_error is None

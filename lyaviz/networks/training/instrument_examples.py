@@ -22,7 +22,7 @@ _FOREST = physics.velocity(np.array([1040.0, 1200.0]))
 _RED_SIDE = physics.velocity(np.array(summaries.RED_SIDE))
 
 
-class Source(NamedTuple):
+class Shining(NamedTuple):
     """A quasar's light before any spectrograph, at about 1 in the forest's clear stretches."""
 
     modes: Array
@@ -40,7 +40,7 @@ class _Recorded(NamedTuple):
     """The width over which its noise is shared."""
 
 
-def sources(rng: np.random.Generator, library: list[list[ForestGas]], count: int) -> list[Source]:
+def sources(rng: np.random.Generator, library: list[list[ForestGas]], count: int) -> list[Shining]:
     z_qso = rng.uniform(2.1, np.where(rng.random((count, 1)) < 0.7, 4.5, 6.3))
     gases = quasar_examples.gases_for(rng, library, z_qso)
     features = [quasar_examples.features(rng) for _ in range(count)]
@@ -50,10 +50,10 @@ def sources(rng: np.random.Generator, library: list[list[ForestGas]], count: int
     continuum = np.where(rng.random((count, 1)) < 0.3, 1, continuum)
     modes = fft.rfft((continuum * found.transmission).astype(np.float32))
     z = 1120 / physics.LYA * (1 + z_qso[:, 0]) - 1
-    return [Source(*each) for each in zip(modes, z.tolist(), strict=True)]
+    return [Shining(*each) for each in zip(modes, z.tolist(), strict=True)]
 
 
-def example(rng: np.random.Generator, source: Source) -> tuple[Array, list[float]]:
+def example(rng: np.random.Generator, source: Shining) -> tuple[Array, list[float]]:
     """(a summary, the targets of `InstrumentNetwork`)."""
     stretch = rng.lognormal(0, 0.08)  # Real gas may be hotter or colder than the mock's.
     seen = _reworked(rng, _recorded(rng, source, stretch))
@@ -92,7 +92,7 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _recorded(rng: np.random.Generator, source: Source, stretch: float) -> _Recorded:
+def _recorded(rng: np.random.Generator, source: Shining, stretch: float) -> _Recorded:
     """On the spectrograph's own pixels. Most are about as wide as its line spread."""
     pixel_kms = _log_uniform(
         rng, *[(2, 10), (10, 45), (45, 80), (45, 80), (80, 160)][rng.integers(5)]

@@ -42,7 +42,9 @@ def chart(
         "zeros": rule(y=zeros, dashed=False, alpha=0.4),
         "used": rows(flux, slice(used), colour=INK, width=1, label="flux"),
         "unused": rows(flux, slice(used, None), colour=FAINT, alpha=0.55, width=1, label=unused),
-        "predicted": rows(predicted(spectra, result), slice(None), colour=colour, label="from τ"),
+        "predicted": rows(
+            predicted(spectra, result), slice(None), colour=colour, width=1.25, label="from τ"
+        ),
     }
     frame: dict[str, Any] = {"xlim": padded(x[~spectra.mask[0]], margin=0), **more}
     return Chart(

@@ -26,6 +26,7 @@ SNR_RUNGS = (
 )
 # fmt: on
 _FRAME_MS = 500
+_ROOM_FOR_HANDLE = ".noUi-target { margin-right: 8px; }"  # for a slider that rests at its end
 _BOX_STYLE = "input + * { margin-left: 3px; } :disabled + * { opacity: 0.5; }"
 
 
@@ -218,7 +219,7 @@ class Controls(View):
             "sigma": slider(of.sigma, format="0.[0]"),
             "z": slider(of.z, format="0.0"),
             "resolution": slider(of.resolution, format="0"),
-            "lyman_lines": slider(of.lyman_lines),
+            "lyman_lines": slider(of.lyman_lines, stylesheets=[_ROOM_FOR_HANDLE]),
             "seed": button("New noise draw", self._redraw_noise, of.seed.doc),
         }
         self._heading = note("Observation", "heading")

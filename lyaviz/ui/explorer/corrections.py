@@ -39,15 +39,16 @@ def correction_controls(state: State) -> pn.Column:
 
     redshift = number_box(of.z_qso, complain, placeholder="as in the file")
     masks = typed_box(of.masks, format_masks, parse_masks, complain, placeholder="4100-4150, …")
+    scale = slider(of.continuum_scale, label="Its scale", format="0.00")
+    tilt = slider(of.continuum_tilt, label="Its tilt", format="0.00")
+    back = button("Undo corrections", undo, "Go back to the automatic preparation.", margin=(0, 6))
     return column(
-        note("Corrections", "heading"),
+        flow(note("Corrections", "heading"), back, basis=(100, 135), gap=0),
         flow(redshift, masks, basis=100, gap=0),
         problem,
         RedshiftOffer(state),
         menu(of.normalised),
-        slider(of.continuum_scale, format="0.00"),
-        slider(of.continuum_tilt, format="0.00"),
+        flow(scale, tilt, basis=100, gap=0),
         control(pn.widgets.Checkbox, of.find_absorbers),
         AbsorberList(state),
-        button("Undo corrections", undo, "Go back to the automatic preparation."),
     )

@@ -22,6 +22,7 @@ from lyaviz.ui.data.datasets import MOCK, Dataset, Setup, Simulation
 from lyaviz.ui.data.quasars import Quasars
 from lyaviz.ui.explorer.score_table import score_cells, score_table
 
+_LINES_SHOWN = 4  # at least, so that the visitor sees what the next ones would add
 _SWEEP = (1, 2.5, 5, 10, 20)  # S/N, besides the ends of a scenario's range
 
 
@@ -277,10 +278,11 @@ def lyman_series(question: Question) -> Content:
     finest = default_sigma(replace(spectra, sigma=None)) / setup.scenario.sigma
     told = spectra.with_lyman_lines(setup.lyman_lines)
     result = reconstruct(told, sigma=finest, weights=setup.network_for("posterior"))
-    frame: dict[str, Any] = {"subject": setup.subject, "zoom": False, "height": 170}
+    frame: dict[str, Any] = {"subject": setup.subject, "zoom": False, "height": 175}
     frame |= {"xlim": question.view} if question.view else {}
+    shown = spectra.with_lyman_lines(max(setup.lyman_lines, _LINES_SHOWN))
     return Content(
-        {"series": series.chart(spectra, result, question.unit, told.lyman_lines, **frame)},
+        {"series": series.chart(shown, result, question.unit, told.lyman_lines, **frame)},
         "The same gas in each line. Nearer gas absorbs there too, so the flux may lie below what τ "
         "predicts, but not above. Drag across the sightline to zoom.",
     )

@@ -227,7 +227,7 @@ def test_two_exposures_of_one_quasar_are_averaged(snr):
 )
 def test_uneven_sampling_masks_no_good_pixel(wavelength):
     flux = 0.6 + 0.3 * np.sin(wavelength / 15)
-    spectra = read_spectra((wavelength, flux, 0.05), 3.0, normalised=True)
+    spectra = read_spectra((wavelength, flux, 0.05), 3.0, **files.AS_STATED)
     assert not spectra.mask.any() and 10 <= spectra.pixel_kms <= 69.03
     np.testing.assert_allclose(spectra.flux, 0.6 + 0.3 * np.sin(spectra.wavelength / 15), atol=0.01)
 

@@ -47,6 +47,7 @@ def test_both_ends_of_every_control_give_finite_numbers_and_change_the_view(plac
         (6, "They stay about the same"),
         (7, "Closer to the truth"),
         (8, "Far less than 68% of the time"),
+        (10, "It falls by over a third"),
     ],
 )
 def test_the_measured_answer_is_the_one_that_the_lesson_is_built_on(place, choice):
