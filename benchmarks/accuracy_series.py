@@ -27,6 +27,8 @@ REAL = {
     "UM184": ("UM184_nF.fits", 3.02),
     "Q1422+2309": ("Q1422+2309.fits", 3.62),
 }
+CHECKS = (1, (1, 2, 3)), (8, (1, 2, 3)), (1, (2, 3)), (2, (2, 3))
+"""How many lines the network has, and which lines give the limits."""
 _INSIDE = physics.velocity(np.array([1060.0, 1180.0]))
 
 
@@ -99,9 +101,8 @@ def strong_rows():
         )
 
 
-def limits(path, z_qso, spectra, lines):
+def limits(raw, spectra, lines):
     """The tightest limit on Lyα's τ in each pixel. It is taken from the file, not from `series`."""
-    (raw,) = lyaviz.io.read_raw(path)
     good = ~raw.mask
     velocity = physics.velocity(raw.wavelength[good])
     sigma = 12 / np.median(np.diff(velocity))
@@ -120,18 +121,34 @@ def limits(path, z_qso, spectra, lines):
     return np.min(found, axis=0)
 
 
+def over_limits(raw, spectra, truth=None):
+    """For each of `CHECKS`, whether τ is over its limit in each black pixel that has one."""
+    black = ~spectra.mask & (spectra.flux < np.maximum(3 * spectra.noise, 0.02))
+    for used, lines in CHECKS:
+        limit = limits(raw, spectra, lines)
+        tau = (
+            lyaviz.reconstruct(spectra.with_lyman_lines(used), sigma=1).tau
+            if truth is None
+            else truth
+        )
+        yield (tau > 1.3 * limit)[black & np.isfinite(limit)]
+
+
 def real_rows():
     for name, (file, z_qso) in REAL.items():
-        path = DATA / "highres" / file
-        spectra = lyaviz.read_spectra(path, z_qso)
-        black = ~spectra.mask & (spectra.flux < np.maximum(3 * spectra.noise, 0.02))
-        cells = []
-        for used, lines in (1, (1, 2, 3)), (8, (1, 2, 3)), (1, (2, 3)), (2, (2, 3)):
-            limit = limits(path, z_qso, spectra, lines)
-            checked = black & np.isfinite(limit)
-            tau = lyaviz.reconstruct(spectra.with_lyman_lines(used), sigma=1).tau
-            cells.append(f"{np.mean(tau[checked] > 1.3 * limit[checked]):.0%} of {checked.sum()}")
-        yield name, *cells
+        (raw,) = lyaviz.io.read_raw(DATA / "highres" / file)
+        each = over_limits(raw, lyaviz.read_spectra(raw, z_qso))
+        yield name, *(f"{over.mean():.0%} of {len(over)}" for over in each)
+    # Smoothing lightens a black core, so a limit can lie below the truth. This tells how often.
+    for name in "Echelle", "X-shooter":
+        spectrograph, rng, each = replace(SPECTROGRAPHS[name], snr=70), np.random.default_rng(4), []
+        for _ in range(QUASARS // 4):
+            quasar = Quasar.behind(GASES[0], rng)
+            spectra = lyaviz.read_spectra(raw := quasar.raw(spectrograph, rng))
+            truth = quasar.smoothed(quasar.hydrogen, spectra, spectra.pixel_kms)
+            each.append(list(over_limits(raw, spectra, truth)))
+        shares = (np.hstack(column).mean() for column in zip(*each, strict=True))
+        yield f"The true τ: {name}, S/N 70", *(f"{share:.0%}" for share in shares)
 
 
 def accuracy():

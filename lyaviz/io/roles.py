@@ -165,12 +165,15 @@ def _role_beside(flux: Array, name: str, column: Array, settled: set[str]) -> st
     lacks_noise = not settled & set(names.NOISE)
     if lacks_noise and scatter.is_placeholder(flux, column):
         return "error"
-    kinds = list(scatter.readings(flux, column)) if lacks_noise else []
+    costs = scatter.readings(flux, column) if lacks_noise else {}
+    kinds = list(costs)
     kind = kinds[0] if kinds else "error"
     is_continuum = "continuum" not in settled and _is_continuum(flux, column)
     if is_continuum and _flattens(flux, column):
         return "continuum"
-    if len(kinds) > 1 and not is_continuum and scatter.is_drowned(flux):
+    # An error is the convention, so another reading must be plainly likelier to displace it.
+    is_close = kind != "error" and costs.get("error", np.inf) < costs[kind] + 1
+    if len(kinds) > 1 and not is_continuum and (is_close or scatter.is_drowned(flux)):
         raise Refused(
             f"the flux's lines hide its noise, so say what {name} is: "
             + " or ".join(f"{each}={name}" for each in kinds),

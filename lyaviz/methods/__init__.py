@@ -21,7 +21,7 @@ from lyaviz.methods.posterior import posterior, posterior_influence
 from lyaviz.methods.request import Request
 from lyaviz.methods.smoothed_log import smoothed_log
 from lyaviz.physics import scenarios
-from lyaviz.records import Reconstruction, Spectra
+from lyaviz.records import Reconstruction, Spectra, splitting
 
 __all__ = ["METHODS", "Method", "influence", "reconstruct", "reconstruct_many"]
 
@@ -126,7 +126,7 @@ def default_sigma(spectra: Spectra, network: Any = None) -> float:
     finest = (
         network.scope.ranges["pixel_kms"][0] if network and "z" in network.scope.inputs else None
     )
-    split = int(spectra.splits.max())
+    split = float(splitting.ratios(spectra).max())
     return split * scenarios.get(spectra.scenario).default_sigma(split * spectra.pixel_kms, finest)
 
 

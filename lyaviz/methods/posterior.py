@@ -13,7 +13,7 @@ from lyaviz._utils.checks import Array, Refused, frozen
 from lyaviz.methods import ranges
 from lyaviz.methods.request import Request
 from lyaviz.physics import MEAN_FLUX_SOURCE
-from lyaviz.records import Estimate, Quantiles, Reconstruction, Spectra
+from lyaviz.records import Estimate, Quantiles, Reconstruction, Spectra, splitting
 from lyaviz.records.distribution import MEDIAN
 
 
@@ -52,16 +52,19 @@ def posterior(request: Request) -> Reconstruction:
 
 
 def _predicted(network: Any, spectra: Spectra, sigma: float) -> dict[str, Array]:
-    """The network's outputs on the pixels of `spectra`. It sees each sightline on its own."""
-    splits = spectra.splits
+    """The outputs on the pixels of `spectra`. The network sees each sightline on its own pixels."""
+    splits = splitting.ratios(spectra)
     if splits.min() < splits.max():
         groups = [np.flatnonzero(splits == split) for split in np.unique(splits)]
         parts = [_predicted(network, spectra[rows], sigma) for rows in groups]
         order = np.argsort(np.concatenate(groups))
         joined = {name: np.concatenate([p[name] for p in parts], axis=-2) for name in parts[0]}
         return {name: values.take(order, axis=-2) for name, values in joined.items()}
-    inputs, merge = ranges.into_range(spectra, sigma, network.scope)
-    outputs = network.predict(inputs)
+    if (merge := float(splits[0])) > 1:
+        outputs = _predicted(network, splitting.rejoined(spectra), sigma / merge)
+    else:
+        inputs, merge = ranges.into_range(spectra, sigma, network.scope)
+        outputs = network.predict(inputs)
     if merge == 1:
         return outputs
     cells, periodic = spectra.shape[1], spectra.periodic

@@ -93,7 +93,7 @@ def into_range(spectra: Spectra, sigma: float, scope: Scope) -> tuple["Inputs", 
         _require("a line spread", resolution, scope.ranges["resolution_kms"], " km/s")
         finest, widest = scope.ranges["pixel_kms"]
         _require("pixels", max(spectra.pixel_kms, finest), (finest, widest), " km/s")
-        merge = max(math.ceil(finest / spectra.pixel_kms - _SLACK), int(spectra.splits.max()))
+        merge = math.ceil(finest / spectra.pixel_kms - _SLACK)
         # Pixels that are well below a survey's are merged further for a wide σ.
         most = int(widest / spectra.pixel_kms) if 2 * spectra.pixel_kms <= BOSS_PIXEL_KMS else 1
         _require("σ", sigma, (smallest * merge, largest * most), " of these pixels")
@@ -136,13 +136,13 @@ def _continuum_error(spectra: Spectra, scope: Scope) -> Any:
     return spectra.continuum_error.clip(*limits)
 
 
-def merged_grid(cells: int, merge: int, periodic: bool) -> tuple[int, float]:
+def merged_grid(cells: int, merge: float, periodic: bool) -> tuple[int, float]:
     """(how many merged pixels there are, the cells in each).
 
     They must fill a periodic sightline exactly. An open one is merged from its start, and ends in
     a masked pixel, so that its length makes no difference.
     """
-    pixels = max(1, cells // merge)
+    pixels = max(1, int(cells / merge))
     return (pixels, cells / pixels) if periodic else (pixels + 2, merge)
 
 
@@ -190,7 +190,7 @@ def _with_noise_floor(inputs: "Inputs", floor: float) -> "Inputs":
     return replace(inputs, flux=inputs.flux + extra * draw, noise=noise)
 
 
-def unmerged(values: Array, cells: int, merge: int, periodic: bool) -> Array:
+def unmerged(values: Array, cells: int, merge: float, periodic: bool) -> Array:
     """Interpolate merged pixels back onto the original `cells`."""
     position = (np.arange(cells) + 0.5) / merged_grid(cells, merge, periodic)[1] - 0.5
     left = np.floor(position).astype(int)

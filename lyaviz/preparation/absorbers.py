@@ -16,7 +16,7 @@ from lyaviz.networks import frames
 from lyaviz.physics import lines
 from lyaviz.records.masking import Absorber
 
-CALIBRATION = (-1.4, 0.56, 0.73)
+CALIBRATION = (-0.47, 1.03, 0.36)
 """The weights of `Candidate.evidence`. `python -m benchmarks accuracy_calibration` fits them."""
 
 _LISTED = 0.05  # the least probability of an absorber that is worth a row

@@ -65,11 +65,7 @@ class Draft:
 
     def by_user(self, wavelength: Array) -> Array:
         """True under the user's masks."""
-        options, found = self.window.options, np.zeros(wavelength.shape, bool)
-        at_rest = np.multiply(options.rest_masks, 1 + self.window.z_qso)
-        for blue, red in (*options.masks, *at_rest):
-            found |= (wavelength >= blue) & (wavelength <= red)
-        return found
+        return self.window.options.hides(wavelength, self.window.z_qso)
 
     def source(self, normalised: bool) -> Note:
         """Whose continuum it gets, once it is known whether its flux is normalised."""

@@ -1,6 +1,7 @@
 """From raw spectra to their normalised, masked forests on a uniform velocity grid."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from lyaviz.preparation.inference import Inferred, infer
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.views import Framed
 from lyaviz.preparation.window import Window
-from lyaviz.records import Facts, Note, masking
+from lyaviz.records import Facts, Note, masking, splitting
 from lyaviz.records.forest import Forest
 from lyaviz.records.raw import Raw
 from lyaviz.records.spectra import DOUBTS
@@ -41,7 +42,7 @@ def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused
         views = []
         for window, pixel_kms in wanted[start : start + _AT_ONCE]:
             try:
-                views.append(Framed(Draft(window, pixel_kms)))
+                views.append(Framed(Draft(window, window.drafted_kms(pixel_kms))))
             except Refused as refusal:
                 outcomes[window] = refusal.with_traceback(None)
         each = zip(views, infer(views), redshift.other_redshifts(views), strict=True)
@@ -50,7 +51,14 @@ def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused
                 outcomes[view.draft.window] = _finished(view.draft, inferred, other_z)
             except Refused as refusal:
                 outcomes[view.draft.window] = refusal.with_traceback(None)
-    return [outcomes[window] for window, _ in wanted]
+    return [_on_pixels(outcomes[window], pixel_kms) for window, pixel_kms in wanted]
+
+
+def _on_pixels(outcome: Forest | Refused, pixel_kms: float) -> Forest | Refused:
+    if isinstance(outcome, Refused) or outcome.pixel_kms == pixel_kms:
+        return outcome
+    notes = *outcome.facts.notes, Note("pixels_split", kms=round(outcome.pixel_kms, 1))
+    return splitting.split(replace(outcome, facts=replace(outcome.facts, notes=notes)), pixel_kms)
 
 
 def _finished(draft: Draft, inferred: Inferred | Refused, other_z: float | None) -> Forest:
@@ -91,7 +99,7 @@ def _finished(draft: Draft, inferred: Inferred | Refused, other_z: float | None)
     facts = raw.file, window.z_qso, window.z_source, raw.ra, raw.dec, tuple(notes), len(flux)
     return Forest(
         raw=raw,
-        facts=Facts(*facts, absorbers, window.own_kms),
+        facts=Facts(*facts, absorbers),
         pixel_kms=draft.pixel_kms,
         wavelength=wavelength,
         flux=flux,

@@ -25,6 +25,7 @@ Answers = dict[str, Array]
 _FOREST = frames.CELLS[: frames.FOREST_CELLS]
 _NARROWEST_KMS = 2_000  # of a trough that counts as broad
 _FADING_KMS = 100_000  # over which Lyman limits may well dim the light e times
+_NO_FOREST = 0.1  # the probability of a forest below which a spectrum is refused
 _SPEEDS = physics.velocity(lines.C_IV) - frames.CELLS
 # These are natural logarithms of odds that flux is normalised.
 _EVEN_PRIOR = 1.8  # It is so in half of all files, and in a seventh of the network's training.
@@ -131,7 +132,7 @@ def _inferred(view: Framed, answers: Answers, source: Note, log_odds: float) -> 
         source=source,
         continuum=_continuum(view, answers, divided=source in (FROM_FILE, BY_HAND)),
         maybe_raw=log_odds < _BEYOND_DOUBT,
-        has_forest=bool(answers["forest"] > 0.5),
+        has_forest=bool(answers["forest"] > _NO_FOREST),
         absorbers=calibrated(answers, view.draft.window.z_qso),
         outflows_kms=[
             (slow, fast) for fast, slow in troughs[::-1] if fast - slow >= _NARROWEST_KMS

@@ -39,18 +39,20 @@ class Checked(NamedTuple):
     """The pixel that it had before it was interpolated or smoothed, if it was."""
 
 
-def checked(
-    raw: Raw, z_qso: float, limits: tuple[float, float], pixel_kms: float, options: Options
-) -> Checked:
-    """`limits` are the observed Å of its forest."""
+def checked(raw: Raw, z_qso: float, pixel_kms: float, options: Options) -> Checked:
+    """It is judged by the whole forest, however narrow the user's window is."""
     stated = _stated_resolution(raw, options)
-    forest = _stretch(raw, limits)
+    forest = _stretch(raw, Options.window, z_qso, options)
+    limits = np.clip(np.multiply(Options.window, 1 + z_qso), *raw.wavelength[[0, -1]])
+    centre = float(limits.mean())
     is_model = stated is not None and not forest.noise.any()
     if raw.prepared is not None or is_model or len(forest.flux) < _FEWEST:
         resolution = np.full(len(raw.flux), pixel_kms) if stated is None else stated
         return Checked(raw.relabelled(resolution_kms=resolution))
-    red = _stretch(raw, np.multiply(summaries.RED_SIDE, 1 + z_qso))
-    (spread, noise, shared, zero), level = _measured(forest, red, pixel_kms, limits)
+    red = _stretch(raw, summaries.RED_SIDE, z_qso, options)
+    (spread, noise, shared, zero), level = _measured(
+        forest, red, pixel_kms, centre / physics.LYA - 1
+    )
 
     found = Checked(raw, zero_error=float(np.hypot(*zero)))
     if options.check_noise:
@@ -59,7 +61,7 @@ def checked(
     if stated is not None:
         # Interpolation blurs by the old pixel, and by a triangle as wide.
         stated = np.hypot(stated, found.shared_kms / 2)
-        middle = float(np.interp(np.mean(limits), raw.wavelength, stated))
+        middle = float(np.interp(centre, raw.wavelength, stated))
         if not (options.check_noise and _contradicts(spread, middle)):
             return _changed(found, resolution_kms=stated)
     code = "resolution_measured" if stated is None else "resolution_contradicted"
@@ -67,22 +69,22 @@ def checked(
 
 
 def _measured(
-    forest: Stretch, red: Stretch, pixel_kms: float, limits: tuple[float, float]
+    forest: Stretch, red: Stretch, pixel_kms: float, z: float
 ) -> tuple[list[_Measured], float]:
     """(the network's targets, the flux that its zero level is a share of)."""
     # The network knows errors that are up to ten times off, so wilder ones are brought nearer.
     rough = summaries.rough_noise_factor(forest)
     forest, red = (Stretch(each.flux, each.noise * rough) for each in (forest, red))
-    z = float(np.mean(limits)) / physics.LYA - 1
     summary, level = summaries.summary(forest, red, pixel_kms, z)
     answers = networks.shipped("instrument", "survey").predict(summary)
     spread, noise, shared, zero = (_Measured(*answer) for answer in answers)
     return [spread, noise._replace(value=noise.value + np.log(rough)), shared, zero], level
 
 
-def _stretch(raw: Raw, limits: tuple[float, float] | Array) -> Stretch:
-    rows = slice(*np.searchsorted(raw.wavelength, limits))
-    return Stretch(raw.flux[rows], raw.noise[rows]).usable()
+def _stretch(raw: Raw, at_rest: tuple[float, float], z_qso: float, options: Options) -> Stretch:
+    rows = slice(*np.searchsorted(raw.wavelength, np.multiply(at_rest, 1 + z_qso)))
+    kept = ~options.hides(raw.wavelength[rows], z_qso)
+    return Stretch(raw.flux[rows][kept], raw.noise[rows][kept]).usable()
 
 
 def _stated_resolution(raw: Raw, options: Options) -> Array | None:

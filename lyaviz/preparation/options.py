@@ -9,7 +9,7 @@ import numpy as np
 
 from lyaviz import physics
 from lyaviz._utils import checks
-from lyaviz._utils.checks import Refused
+from lyaviz._utils.checks import Array, Refused
 from lyaviz.physics import lyman
 from lyaviz.records.series import checked_lines
 
@@ -92,6 +92,13 @@ class Options:
             checks.number("resolution_kms", self.resolution_kms, inclusive=True)
         if self.pixel_kms is not None:
             checks.number("pixel_kms", self.pixel_kms, 1, inclusive=True)
+
+    def hides(self, wavelength: Array, z_qso: float) -> Array:
+        """True at the observed Å that lie under `masks` or `rest_masks`."""
+        found = np.zeros(wavelength.shape, bool)
+        for blue, red in (*self.masks, *np.multiply(self.rest_masks, 1 + z_qso)):
+            found |= (wavelength >= blue) & (wavelength <= red)
+        return found
 
     @cached_property
     def provenance(self) -> dict[str, Any]:

@@ -72,6 +72,12 @@ class Sampling:
             local = percentile_filter(steps[apart], 75, 15, mode="mirror")
             self.width = np.interp(position, position[1:][apart], local)
 
+    @property
+    def spacing_kms(self) -> float:
+        """The mean step between pixels, gaps apart. It is under their width where they overlap."""
+        steps = np.diff(self.position)
+        return float(steps[steps < 1.5 * self.width[1:]].mean())
+
     def natural_kms(self, shared_kms: float = 0.0) -> float:
         """The pixel to use: near the data's own, and never a finer one.
 

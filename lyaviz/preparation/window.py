@@ -9,7 +9,7 @@ from lyaviz.physics import scenarios
 from lyaviz.preparation import instrument
 from lyaviz.preparation.options import Options
 from lyaviz.preparation.resampling import FINEST_KMS, SURVEY_KMS, Sampling
-from lyaviz.records import Note, Raw
+from lyaviz.records import Note, Raw, splitting
 
 MIN_PIXELS = 20
 _SEARCHED = (1020.0, 1215.0)  # rest-frame Å; an absorber here can have a wing inside the window
@@ -34,8 +34,7 @@ class Window:
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        width = float(self.sampling.width.mean())
-        self.checked = instrument.checked(raw, self.z_qso, self.limits, width, options)
+        self.checked = instrument.checked(raw, self.z_qso, self.sampling.spacing_kms, options)
         self.raw = self.checked.raw
         own = natural = self.sampling.natural_kms(self.checked.shared_kms)
         if self.ranges["pixel_kms"][0] > FINEST_KMS and natural < SURVEY_KMS[0]:
@@ -46,6 +45,10 @@ class Window:
         """The pixel that suits its data, which may be coarser than its batch's."""
         if pixel > widest:
             raise Refused(f"its pixels of {pixel:g} km/s are wider than {widest:g} km/s")
+
+    def drafted_kms(self, pixel_kms: float) -> float:
+        """The pixel to prepare it on: that one, or its own if that is to be split afterwards."""
+        return self.own_kms if self.own_kms >= splitting.LEAST * pixel_kms else pixel_kms
 
     @property
     def notes(self) -> list[Note]:

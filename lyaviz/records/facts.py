@@ -37,7 +37,7 @@ class Facts:
     """The sightline's own length, where masked padding may follow it in a batch."""
     absorbers: tuple[Absorber, ...] = ()
     own_pixel_kms: float | None = None
-    """The pixel that its data would have alone. In a batch it may be split into finer ones."""
+    """The width of its own pixels, if they were split to join a batch of finer ones."""
 
 
 def as_table(rows: Iterable[Mapping[str, Any]]) -> "pd.DataFrame":

@@ -14,7 +14,7 @@ from lyaviz.records.facts import Facts
 from lyaviz.records.raw import Raw
 from lyaviz.records.spectra import DOUBTS, Spectra
 
-_PIXELS = (
+PIXEL_FIELDS = (
     "wavelength",
     "flux",
     "noise",
@@ -110,7 +110,7 @@ def stack(forests: Sequence[Forest], meta: Mapping[str, Any] | None = None) -> S
     index = np.cumsum(lengths)[:, None] - lengths + np.arange(shape[1]) - beyond
     columns = {
         name: np.concatenate([getattr(forest, name) for forest in forests])[index]
-        for name in _PIXELS
+        for name in PIXEL_FIELDS
     }
     columns["wavelength"] *= np.exp(beyond * pixel_kms / physics.LIGHT_KMS)
     columns["mask_reason"][beyond > 0] = masking.PADDING

@@ -159,12 +159,6 @@ class Spectra(Record):
             return scenarios.get(self.scenario).signal / grid.finite_median(self.noise)
 
     @property
-    def splits(self) -> Array:
-        """For each sightline, into how many of these pixels one of its own was split."""
-        own = [each.own_pixel_kms or 0 for each in self.facts] if self.facts else [0] * len(self)
-        return np.rint(np.divide(own, self.pixel_kms)).clip(1).astype(int)
-
-    @property
     def lyman_lines(self) -> int:
         """How many Lyman lines it holds, Lyα included."""
         return 1 if self.series is None else 1 + self.series.lines

@@ -139,7 +139,7 @@ def test_wrong_errors_on_a_real_spectrum_give_the_same_tau(real_data, factor):
         np.median(reconstruct(read_spectra((raw.wavelength, raw.flux, noise), raw.z_qso)).tau)
         for noise in (raw.noise, raw.noise * factor)
     )
-    assert wrong == pytest.approx(right, rel=0.03)
+    assert wrong == pytest.approx(right, rel=0.07)  # The measured noise is 16% above the file's.
 
 
 @pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")

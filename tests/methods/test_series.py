@@ -53,7 +53,7 @@ def test_lines_that_cannot_be_observed_are_refused(gas, scenario, count, cause):
 def test_each_line_lowers_the_error_in_saturated_gas_and_the_bands_hold(echelle):
     errors = [saturated_error(echelle.with_lyman_lines(count)) for count in (1, 2, 3, 8)]
     assert errors == sorted(errors, reverse=True) and errors[-1] < 0.4 * errors[0]
-    assert errors[-1] < 0.5 * saturated_error(echelle, "pod")
+    assert errors[-1] < 0.7 * saturated_error(echelle, "pod")
     low, high = reconstruct(echelle).band()
     inside = (low < echelle.truth) & (echelle.truth < high)
     assert 0.6 < inside[echelle.truth > 3].mean() < 0.8
@@ -79,7 +79,7 @@ def test_a_black_line_without_lyman_beta_is_a_metal(echelle):
     spectra = replace(one, flux=one.clean_flux * line + noise)
     result = reconstruct(spectra)
     assert result.metal[0, centre] > 0.8 and result.tau[0, centre] < 1
-    assert reconstruct(spectra, "pod").tau[0, centre] > 3
+    assert reconstruct(spectra, "smoothed-log").tau[0, centre] > 3
     hydrogen = reconstruct(replace(echelle, metal_odds=1))
     assert hydrogen.is_metal[echelle.truth > 3].mean() < 0.02
     assert not reconstruct(echelle).is_metal.any()

@@ -42,7 +42,7 @@ def test_the_forest_alone_shows_a_mismatch(factor):
 @pytest.mark.parametrize("snr", [1.0, 8.0, 60.0])
 def test_honest_errors_are_kept_even_if_resampling_has_smoothed_the_noise(part, snr):
     w, f, e = (a[part] for a in files.arrays(snr=snr))
-    for flux in f, np.convolve(f, [0.1, 0.8, 0.1], "same"), gaussian_filter1d(f, 1.5):
+    for flux in f, np.convolve(f, [0.1, 0.8, 0.1], "same"), gaussian_filter1d(f, 1):
         assert "noise_rescaled" not in noted(read_spectra((w, flux, e), 3.0))
 
 

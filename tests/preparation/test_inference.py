@@ -199,8 +199,8 @@ def test_tau_eff_recovers_the_mean_flux_and_refuses_a_circular_continuum():
 
 def test_doubtful_absorbers_are_damped_about_as_often_as_their_probability_says():
     said, true = [], []
-    for seed in range(450):
-        column = (19.4 + 1.4 * seed / 450, None, None)[seed % 3]
+    for seed in range(600):
+        column = (19.4 + 1.4 * seed / 600, None, None)[seed % 3]
         quasar = simulate_quasar(2.4 + seed % 16 / 10, 4, 3000 + seed, column, trough=seed % 3 == 1)
         damped = [centre_of(quasar, at) for at, log_n in quasar.features.absorbers if log_n >= 20]
         for absorber in io.prepare(quasar.raw, keep_redshift=True).absorbers:

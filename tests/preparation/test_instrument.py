@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lyaviz import Refused, io, read_spectra, reconstruct
+from lyaviz import Refused, io, read_spectra, reconstruct, write_reconstruction
 from lyaviz.mocks.quasar import simulate_quasar
 from tests import spectrum_files as files
 
@@ -104,4 +104,7 @@ def test_a_survey_spectrum_gives_the_same_tau_beside_an_echelle_spectrum(tmp_pat
     )
     for row, name in enumerate(tables):
         alone = median_tau(read_spectra(tmp_path / f"{name}.txt", 3.0), sigma_kms=207)
-        assert np.nanmedian(together.tau[row]) == pytest.approx(alone, rel=0.03)
+        assert np.nanmedian(together.tau[row]) == pytest.approx(alone, rel=0.01)
+    write_reconstruction(tmp_path / "tau.fits", both, together)
+    again = reconstruct(read_spectra(tmp_path / "tau.fits"), sigma_kms=207)
+    np.testing.assert_allclose(again.tau, together.tau, rtol=0.01)

@@ -6,7 +6,7 @@ from typing import Any
 from astropy.io import fits
 
 from lyaviz.io import results
-from lyaviz.records.raw import Raw
+from lyaviz.records import Raw, Spectra, splitting
 
 
 def recognises(hdus: fits.HDUList) -> bool:
@@ -18,28 +18,27 @@ def read(hdus: fits.HDUList, *_: Any) -> list[Raw]:
 
 
 def from_table(table: Any, header: Mapping[str, Any]) -> list[Raw]:
-    spectra, raws = results.from_table(table, header)[0], []
-    for row, (name, facts) in enumerate(zip(spectra.ids or (), spectra.facts or (), strict=True)):
-        real = row, slice(facts.pixels)
-        raws.append(
-            Raw(
-                name,
-                spectra.wavelength[real],
-                spectra.flux[real],
-                spectra.noise[real],
-                facts.z_qso,
-                z_source=facts.z_source,
-                ra=facts.ra,
-                dec=facts.dec,
-                resolution_kms=spectra.resolution_kms[real],
-                normalised=True,
-                absorbers_masked=True,
-                absorbers=facts.absorbers,
-                is_forest=True,
-                prepared=spectra[row],
-                continuum_error=None
-                if spectra.continuum_error is None
-                else spectra.continuum_error[real],
-            )
-        )
-    return raws
+    spectra = results.from_table(table, header)[0]
+    return [_raw(splitting.rejoined(spectra[row])) for row in range(len(spectra))]
+
+
+def _raw(one: Spectra) -> Raw:
+    (name,), (facts,) = one.ids or (), one.facts or ()
+    real = 0, slice(facts.pixels)
+    return Raw(
+        name,
+        one.wavelength[real],
+        one.flux[real],
+        one.noise[real],
+        facts.z_qso,
+        z_source=facts.z_source,
+        ra=facts.ra,
+        dec=facts.dec,
+        resolution_kms=one.resolution_kms[real],
+        normalised=True,
+        absorbers_masked=True,
+        absorbers=facts.absorbers,
+        is_forest=True,
+        prepared=one,
+        continuum_error=None if one.continuum_error is None else one.continuum_error[real],
+    )
