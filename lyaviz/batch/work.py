@@ -100,7 +100,7 @@ class _Ready(NamedTuple):
 def process(tasks: Sequence[Task], job: Job) -> list[Outcome]:
     """A bad file becomes a failure. Only trouble with writing, such as a full disk, raises."""
     outcomes: dict[Task, Outcome] = {}
-    by_pixel: defaultdict[float, list[_Ready]] = defaultdict(list)
+    by_pixel: defaultdict[tuple[float, float], list[_Ready]] = defaultdict(list)
     samples, origins = {}, {}
     for task in tasks:
         try:
@@ -117,7 +117,9 @@ def process(tasks: Sequence[Task], job: Job) -> list[Outcome]:
             outcomes[task] = _refused(task, prepared)
         else:
             forests, meta = prepared[0], describe(*prepared) | origins[task]
-            by_pixel[forests[0].pixel_kms].append(_Ready(task, forests, meta))
+            # The coarsest pixel sets the default σ, which no other file may change.
+            coarsest = max(forest.facts.own_pixel_kms or 0 for forest in forests)
+            by_pixel[forests[0].pixel_kms, coarsest].append(_Ready(task, forests, meta))
     for group in by_pixel.values():
         outcomes |= {outcome.task: outcome for outcome in _reconstruct(group, job)}
     return [outcomes[task] for task in tasks]

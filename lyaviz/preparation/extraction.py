@@ -68,7 +68,7 @@ def _finished(draft: Draft, inferred: Inferred | Refused, other_z: float | None)
     rest, reason = wavelength / (1 + window.z_qso), draft.reason
     notes = [*draft.notes, inferred.source]
     notes += _require_forest(window, inferred, other_z)
-    resolution = _served_resolution(draft, reason)
+    resolution = _served_resolution(draft, reason, inferred.has_forest)
     continuum, error = _continuum(draft, inferred, rest)
     _require_same_scale(draft, continuum)
 
@@ -118,10 +118,10 @@ def _finished(draft: Draft, inferred: Inferred | Refused, other_z: float | None)
 
 def _require_forest(window: Window, inferred: Inferred, other_z: float | None) -> list[Note]:
     """A user who insists on the redshift gets a note at most."""
-    has_forest = inferred.has_forest or window.raw.is_forest
+    has_forest = inferred.has_forest or window.checked.is_vouched_for
     if window.options.keep_redshift:
         return [] if has_forest else [Note("no_structure")]
-    if other_z is not None:
+    if other_z is not None and not window.raw.is_forest:
         raise redshift.WrongRedshift(window.z_qso, other_z, has_forest)
     if not has_forest:
         cause = f"there is no forest: its flux is not that of a quasar at z = {window.z_qso:.3f}"
@@ -129,11 +129,12 @@ def _require_forest(window: Window, inferred: Inferred, other_z: float | None) -
     return []
 
 
-def _served_resolution(draft: Draft, reason: Array) -> Array:
+def _served_resolution(draft: Draft, reason: Array, has_forest: bool) -> Array:
     """The line spread in each pixel. Those that are too blurred get a `reason` to be masked."""
     resolution, poorest = draft.pixels.resolution, draft.window.ranges["resolution_kms"][1]
-    # One that was measured may be past the limit by its error alone.
-    within = resolution <= poorest * np.exp(draft.window.checked.resolution_error)
+    # One that was measured may be past the limit by its error, or for want of any forest.
+    error = draft.window.checked.resolution_error
+    within = (resolution <= poorest * np.exp(2 * error)) | (error > 0 and not has_forest)
     reason[~within & (reason == masking.GOOD)] = masking.BAD
     require_pixels(reason, f" with a resolution (σ) within {poorest:g} km/s")
     return np.where(within, resolution.clip(max=poorest), resolution)

@@ -15,7 +15,7 @@ from lyaviz.records import Note, Raw, Spectra
 _FEWEST = 10  # usable pixels to measure anything from
 _SURE = 2.5  # errors
 # What is stated stands, unless it is surely off by more than these.
-_NOISE_FACTOR, _SPREAD_FACTOR, _SHARED_PIXELS, _ZERO = 1.25, 1.5, 1.25, 0.01
+_NOISE_FACTOR, _SPREAD_FACTOR, _SHARED_PIXELS, _ZERO = 1.25, 1.75, 1.25, 0.01
 _MOST_RESOLUTION_ERROR = 0.4  # that `posterior` was trained for
 
 
@@ -37,6 +37,8 @@ class Checked(NamedTuple):
     """As a share of the continuum."""
     shared_kms: float = 0.0
     """The pixel that it had before it was interpolated or smoothed, if it was."""
+    is_vouched_for: bool = False
+    """Whether it is a noise-free model, or lyaviz's own output, and so needs no checking."""
 
 
 def checked(raw: Raw, z_qso: float, pixel_kms: float, options: Options) -> Checked:
@@ -46,9 +48,10 @@ def checked(raw: Raw, z_qso: float, pixel_kms: float, options: Options) -> Check
     limits = np.clip(np.multiply(Options.window, 1 + z_qso), *raw.wavelength[[0, -1]])
     centre = float(limits.mean())
     is_model = stated is not None and not forest.noise.any()
-    if raw.prepared is not None or is_model or len(forest.flux) < _FEWEST:
+    vouched = raw.prepared is not None or is_model
+    if vouched or len(forest.flux) < _FEWEST:
         resolution = np.full(len(raw.flux), pixel_kms) if stated is None else stated
-        return Checked(raw.relabelled(resolution_kms=resolution))
+        return Checked(raw.relabelled(resolution_kms=resolution), is_vouched_for=vouched)
     red = _stretch(raw, summaries.RED_SIDE, z_qso, options)
     (spread, noise, shared, zero), level = _measured(
         forest, red, pixel_kms, centre / physics.LYA - 1

@@ -88,7 +88,7 @@ class Sampling:
             # Whole pixels are merged, which keeps their noise independent.
             return widest * max(math.ceil(FINEST_KMS / widest - 1e-3), round(shared_kms / widest))
         if shared_kms:
-            survey_pixels = min(max(round(shared_kms / physics.BOSS_PIXEL_KMS), 1), 3)
+            survey_pixels = min(max(int(shared_kms / physics.BOSS_PIXEL_KMS), 1), 3)
             return max(widest, survey_pixels * physics.BOSS_PIXEL_KMS)
         keep = self.uniform is not None and widest >= SURVEY_KMS[1]
         return widest if keep else max(widest, physics.BOSS_PIXEL_KMS)

@@ -60,7 +60,7 @@ class Raw:
     continuum_error: Any = None
     """1σ in ln(continuum) in each pixel, if the flux is normalised and the file gives it."""
     is_forest: bool = False
-    """Whether the format holds nothing but forests."""
+    """Whether the format holds only normalised forests, which cannot show their redshift."""
     prepared: Any = None
     """If these pixels are a forest that lyaviz saved: its `Spectra`, with all that was found."""
 

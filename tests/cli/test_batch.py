@@ -130,7 +130,7 @@ def test_output_in_a_windows_code_page(run, survey):
     assert "recover tau" in subprocess.check_output([*lyaviz_, "--help"], **windows)
     np.savetxt("q.txt", np.c_[W, F, E])
     words = ["reconstruct", "q.txt", "-z", "3", "--method", "log"]
-    assert "sigma was taken" in subprocess.check_output([*lyaviz_, *words], **windows)
+    assert "measured as sigma" in subprocess.check_output([*lyaviz_, *words], **windows)
 
 
 @pytest.mark.parametrize(("victim", "cause"), [("scheduler", "was lost"), ("worker", "no workers")])

@@ -10,7 +10,7 @@ import pytest
 from astropy.table import Table
 
 import lyaviz
-from lyaviz.physics import lines
+from lyaviz.physics import lyman
 from tests import spectrum_files as files
 
 
@@ -81,7 +81,9 @@ def test_notes_are_counted_by_what_they_are(run):
     for seed, places in enumerate([(4300, 4600), (4400, 4650), (4500,), ()]):
         wavelength, flux, error = files.arrays(seed, snr=30)
         for place in places:
-            flux *= np.exp(-lines.damped_tau(3e5 * np.log(wavelength / place), 20.7))
+            for line, offset in enumerate(lyman.OFFSETS_KMS[:3]):
+                profile = lyman.voigt(3e5 * np.log(wavelength / place) - offset, 20.7, 30)
+                flux *= np.exp(-profile.tau(line))
         np.savetxt(f"in/{seed}.txt", np.c_[wavelength, flux, error], header="wave flux error")
     said = run("in", "-z", 3)[1]
     assert "Note: damped absorbers were masked (5 in 3 files: 0.txt, 1.txt, 2.txt)" in said

@@ -10,7 +10,7 @@ from lyaviz import io, physics, read_spectra, reconstruct
     [
         ("sdss/*-0[!6][!1]?.fits", None, 1),
         ("desi/coadd*", None, 5),
-        ("picca/boss*", None, 24),  # A damped absorber fills the 25th.
+        ("picca/boss*", None, 24),  # The 25th is level for most of its length.
         ("picca/lin*", None, 49),
         ("picca/pk1d*", None, 3),
         ("lyacolore/*", None, 20),

@@ -15,6 +15,7 @@ from lyaviz import Refused, maps, physics
 from lyaviz.cli import main
 from lyaviz.maps import tiles
 from lyaviz.mocks import field
+from tests.spectrum_files import AS_STATED
 
 INNER = np.s_[4:-4, 4:-4, 4:-4]
 LUMP = 0.01, 2.21, 2.45  # RA, Dec and z. The field crosses RA = 0.
@@ -106,6 +107,8 @@ def test_the_command_puts_a_lump_at_its_place_on_the_sky_and_resumes(tmp_path, m
         "--peaks",
         "peaks.csv",
     ]
+    as_stated = ["--keep-redshift", "--keep-noise", "--resolution-kms", "50"]  # It is no forest.
+    words += as_stated
     with monkeypatch.context() as stopped:
         stopped.setattr(
             "lyaviz.batch.survey.write_map", lambda *_: (_ for _ in ()).throw(OSError("full"))
@@ -122,8 +125,8 @@ def test_the_command_puts_a_lump_at_its_place_on_the_sky_and_resumes(tmp_path, m
     assert distance == pytest.approx(Planck18.comoving_distance(LUMP[2]).value * Planck18.h, abs=3)
     assert Table.read("peaks.csv")["z"][0] == pytest.approx(LUMP[2], abs=0.004)
 
-    direct = lyaviz.tomography(lyaviz.read_spectra("field.fits", normalised=True), 3)
-    assert main([*words[:6], "two.fits", "--jobs", "2"]) == 0
+    direct = lyaviz.tomography(lyaviz.read_spectra("field.fits", **AS_STATED), 3)
+    assert main([*words[:6], "two.fits", "--jobs", "2", *as_stated]) == 0
     for name in "map.fits", "two.fits":
         np.testing.assert_allclose(maps.read_map(name).density, direct.density, rtol=1e-3)
     assert main(words) == 1 and "already exists" in capsys.readouterr().err

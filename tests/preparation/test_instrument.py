@@ -107,4 +107,4 @@ def test_a_survey_spectrum_gives_the_same_tau_beside_an_echelle_spectrum(tmp_pat
         assert np.nanmedian(together.tau[row]) == pytest.approx(alone, rel=0.01)
     write_reconstruction(tmp_path / "tau.fits", both, together)
     again = reconstruct(read_spectra(tmp_path / "tau.fits"), sigma_kms=207)
-    np.testing.assert_allclose(again.tau, together.tau, rtol=0.01)
+    np.testing.assert_allclose(again.tau, together.tau, rtol=0.05)

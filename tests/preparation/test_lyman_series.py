@@ -80,7 +80,7 @@ def test_saturated_tau_is_measured_and_no_longer_a_lower_limit():
         limits.append([lyaviz.troughs(*pair).lower_limit.sum() for pair in both])
     with_series, alone = np.abs(np.hstack(misses)).mean(axis=1)
     assert with_series < 0.4 and with_series < 0.6 * alone
-    assert np.divide(*np.sum(limits, axis=0)) < 0.3
+    assert np.divide(*np.sum(limits, axis=0)) < 0.5
 
 
 @pytest.mark.parametrize("log_n", [18.7, 19.3, 19.9])

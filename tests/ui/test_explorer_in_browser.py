@@ -262,7 +262,8 @@ def test_sliders_come_back_exactly_and_typed_numbers_are_checked(visit):
 
 
 def test_six_methods_lie_on_an_even_grid(visit):
-    page = visit(f"explorer?methods={','.join(METHODS)}", size=(1280, 800), plots=10)
+    six = ",".join(name for name in METHODS if name != "pod")
+    page = visit(f"explorer?methods={six}", size=(1280, 800), plots=10)
     has = "view.model.renderers.some((r) => r.name == 'median')"
     scatters = f"{has} && view.el.getBoundingClientRect().toJSON()"
 

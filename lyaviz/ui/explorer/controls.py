@@ -26,7 +26,7 @@ SNR_RUNGS = (
 )
 # fmt: on
 _FRAME_MS = 500
-_ROOM_FOR_HANDLE = ".noUi-target { margin-right: 8px; }"  # for a slider that rests at its end
+_ROOM_FOR_HANDLE = ":host { padding-right: 8px; }"  # for a slider that rests at its end
 _BOX_STYLE = "input + * { margin-left: 3px; } :disabled + * { opacity: 0.5; }"
 
 
