@@ -90,6 +90,11 @@ def single_files(folder: Path, boss: Path) -> Iterator[Timing]:
         baseline = best_of(lambda path=path, load=load: load(path))
         yield Timing("read_spectra", "Python", case, *cost, "astropy, reading only", baseline)
 
+    eight = lyaviz.observe(lyaviz.simulate(1000, "survey", 1), "survey", lyman_lines=8)
+    alone = best_of(lambda: lyaviz.reconstruct(eight.with_lyman_lines(1)))
+    cost = measure(lambda: lyaviz.reconstruct(eight))
+    yield Timing("posterior", "Python", "1,000 sightlines of 8 lines", *cost, "Lyα alone", alone)
+
     spectra = lyaviz.read_spectra(coadd, [3.0] * 500)
     result, saved = lyaviz.reconstruct(spectra), folder / "tau.fits"
     cost = measure(lambda: lyaviz.write_reconstruction(saved, spectra, result, overwrite=True))

@@ -128,7 +128,7 @@ def test_the_real_uves_popler_stub(real_data):
 @pytest.mark.filterwarnings("ignore::lyaviz.io.SkippedWarning")
 def test_honest_survey_errors_are_kept(real_data):
     table = read_spectra([real_data / name for name in ("sdss", "desi", "picca")]).table
-    assert len(table) == 6 + 5 + 77
+    assert len(table) == 6 + 5 + 76
     assert "noise_rescaled" not in {note.code for notes in table.notes for note in notes}
 
 

@@ -34,8 +34,8 @@ LESSONS = (
 )
 TAGLINE = "Predict first, then try it"
 _TABS = """.bk-btn-group { flex-wrap: wrap; height: auto; gap: 4px; }
-.bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0;
-  flex: 1 1 84px; border-radius: 6px !important; font-size: inherit; white-space: nowrap; }
+.bk-btn-group > .bk-btn.bk-btn.bk-btn { height: 30px; margin: 0; padding: 0 6px;
+  flex: 1 1 auto; border-radius: 6px !important; font-size: inherit; white-space: nowrap; }
 @media (max-width: 600px) { .bk-btn-group { flex-wrap: nowrap; overflow-x: auto; }
   .bk-btn-group > .bk-btn.bk-btn.bk-btn { flex: none; height: 36px; } }"""
 

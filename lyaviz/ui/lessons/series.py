@@ -61,7 +61,7 @@ def measured() -> Array:
 
 
 class LymanSeries(Lesson):
-    short = "Series"
+    short = "Lyman series"
     title = "Seeing into a black trough"
     story = (
         "Hydrogen has more lines than Lyα. Lyβ is 6 times weaker, Lyγ 18 times, and so on, so a "
