@@ -11,6 +11,9 @@ from lyaviz.physics.transmission import MEAN_FLUX_Z
 from lyaviz.records import Spectra
 
 _RESAMPLINGS = 1000
+# Across the forest, continua go as about λ^0.5 per wavelength, and so as λ^2.5 per frequency.
+_PER_FREQUENCY = 1.5
+_ENOUGH = 8  # quasars to tell those apart
 # Notes of continua that were set with the mean flux in hand.
 _CIRCULAR = {"continuum_learned", "continuum_fitted", "delta"}
 
@@ -75,4 +78,19 @@ def _unbiased_flux(spectra: Spectra) -> Array:
     predicted = np.array(["continuum_red_side" in each for each in codes], bool)
     if not predicted.any():
         return spectra.flux
+    _require_per_wavelength(spectra[predicted])
     return spectra.flux * np.exp(-0.5 * (predicted[:, None] * spectra.continuum_error) ** 2)
+
+
+def _require_per_wavelength(spectra: Spectra) -> None:
+    """One spectrum's continuum allows for flux per frequency, but a whole sample's is biased."""
+    unit = spectra.meta.get("flux_unit", "")
+    if len(spectra) < _ENOUGH or "Jy" in unit or "Hz" in unit:
+        return
+    each = zip(spectra.wavelength, spectra.continuum, ~spectra.mask, strict=True)
+    slopes = [np.polyfit(np.log(x[good]), np.log(y[good]), 1)[0] for x, y, good in each]
+    if np.median(slopes) > _PER_FREQUENCY:
+        raise Refused(
+            "these continua rise to the red as flux per frequency does: "
+            "give the flux a unit such as mJy, or divide it by the wavelength squared"
+        )

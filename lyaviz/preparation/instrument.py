@@ -10,6 +10,7 @@ from lyaviz.networks import summaries
 from lyaviz.networks.summaries import Stretch
 from lyaviz.physics.spectrograph import Instrument
 from lyaviz.preparation.options import Options
+from lyaviz.preparation.resampling import Sampling
 from lyaviz.records import Note, Raw, Spectra
 
 _FEWEST = 10  # usable pixels to measure anything from
@@ -41,9 +42,9 @@ class Checked(NamedTuple):
     """Whether it is a noise-free model, or lyaviz's own output, and so needs no checking."""
 
 
-def checked(raw: Raw, z_qso: float, pixel_kms: float, options: Options) -> Checked:
+def checked(raw: Raw, z_qso: float, sampling: Sampling, options: Options) -> Checked:
     """It is judged by the whole forest, however narrow the user's window is."""
-    stated = _stated_resolution(raw, options)
+    stated, pixel_kms = _stated_resolution(raw, options), sampling.spacing_kms
     forest = _stretch(raw, Options.window, z_qso, options)
     limits = np.clip(np.multiply(Options.window, 1 + z_qso), *raw.wavelength[[0, -1]])
     centre = float(limits.mean())
@@ -59,7 +60,7 @@ def checked(raw: Raw, z_qso: float, pixel_kms: float, options: Options) -> Check
 
     found = Checked(raw, zero_error=float(np.hypot(*zero)))
     if options.check_noise:
-        found = _with_noise(found, noise, shared, pixel_kms)
+        found = _with_noise(found, noise, shared, sampling)
         found = _with_zero(found, zero, level)
     if stated is not None:
         # Interpolation blurs by the old pixel, and by a triangle as wide.
@@ -113,15 +114,20 @@ def _changed(found: Checked, *notes: Note, **arrays: Array | None) -> Checked:
     return found._replace(raw=found.raw.relabelled(notes=(*found.raw.notes, *notes), **arrays))
 
 
-def _with_noise(found: Checked, noise: _Measured, shared: _Measured, pixel_kms: float) -> Checked:
-    if interpolated := shared.beyond(np.log(_SHARED_PIXELS)):
-        found = found._replace(shared_kms=pixel_kms * np.exp(shared.value))
+def _with_noise(found: Checked, noise: _Measured, shared: _Measured, sampling: Sampling) -> Checked:
+    stated = 0.0  # ln of the factor that the file's errors call for, if they are honest
+    if shared.beyond(np.log(_SHARED_PIXELS)):
+        found = found._replace(shared_kms=sampling.spacing_kms * np.exp(shared.value))
         found = _changed(found, Note("noise_shared", kms=round(found.shared_kms)))
-    # An estimate from the scatter, or an error from before an interpolation, has no say.
-    unstated = interpolated or Note("noise_estimated") in found.raw.notes
-    if not noise.beyond(0 if unstated else np.log(_NOISE_FACTOR)):
+        # Errors that were interpolated with the flux are those of the wider pixels.
+        first_kms = min(found.shared_kms, sampling.natural_kms(found.shared_kms))
+        interpolated = 0.5 * np.log(first_kms / sampling.spacing_kms)
+        stated = interpolated if noise.value > interpolated / 2 else 0.0
+    margin = 0 if Note("noise_estimated") in found.raw.notes else np.log(_NOISE_FACTOR)
+    log_factor = noise.value if noise.beyond(margin, stated) else stated
+    if not log_factor:
         return found
-    factor = float(f"{np.exp(noise.value):.3g}")
+    factor = float(f"{np.exp(log_factor):.3g}")
     return _changed(found, Note("noise_rescaled", factor=factor), noise=found.raw.noise * factor)
 
 

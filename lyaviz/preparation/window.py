@@ -34,7 +34,7 @@ class Window:
         searched = (min(_SEARCHED[0], options.window[0]), _SEARCHED[1])
         self.rows = slice(*np.searchsorted(raw.wavelength, np.multiply(searched, 1 + self.z_qso)))
         self.sampling = Sampling(physics.velocity(raw.wavelength[self.rows]))
-        self.checked = instrument.checked(raw, self.z_qso, self.sampling.spacing_kms, options)
+        self.checked = instrument.checked(raw, self.z_qso, self.sampling, options)
         self.raw = self.checked.raw
         own = natural = self.sampling.natural_kms(self.checked.shared_kms)
         if self.ranges["pixel_kms"][0] > FINEST_KMS and natural < SURVEY_KMS[0]:

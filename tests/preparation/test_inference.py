@@ -195,6 +195,10 @@ def test_tau_eff_recovers_the_mean_flux_and_refuses_a_circular_continuum():
     assert dimmer.tau_eff[0] == pytest.approx(table.tau_eff[0] + 0.2, abs=1e-4)
     with pytest.raises(Refused, match="red-side"):
         lyaviz.tau_eff(io.prepare(raws[0]).spectra, [2, 3])
+    square = (W / 5000) ** 2
+    unlabelled = [replace(r, flux=r.flux * square, noise=r.noise * square, unit="") for r in raws]
+    with pytest.raises(Refused, match="per frequency"):
+        lyaviz.tau_eff(stack([io.prepare(r, continuum="red-side") for r in unlabelled]), [2, 3])
 
 
 def test_doubtful_absorbers_are_damped_about_as_often_as_their_probability_says():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.accuracy_reading import interpolated
 from lyaviz import Refused, io, read_spectra, reconstruct, write_reconstruction
 from lyaviz.mocks.quasar import simulate_quasar
 from tests import spectrum_files as files
@@ -108,3 +109,10 @@ def test_a_survey_spectrum_gives_the_same_tau_beside_an_echelle_spectrum(tmp_pat
     write_reconstruction(tmp_path / "tau.fits", both, together)
     again = reconstruct(read_spectra(tmp_path / "tau.fits"), sigma_kms=207)
     np.testing.assert_allclose(again.tau, together.tau, rtol=0.05)
+
+
+@pytest.mark.parametrize("fibre", ["0170", "0388", "0472", "0890"])
+def test_a_real_spectrum_gives_its_tau_after_interpolation(real_data, fibre):
+    (raw,) = io.read_raw(real_data / "sdss" / f"spec-3655-55240-{fibre}.fits")
+    native = median_tau(read_spectra(raw))
+    assert median_tau(read_spectra(interpolated(raw))) == pytest.approx(native, rel=0.15)
