@@ -71,7 +71,7 @@ def test_zoom_stays_until_the_sightline_changes(visit):
 
 
 def test_clicks_pick_a_sightline_and_a_pixel(visit):
-    page = visit("explorer", plots=7)
+    page = visit("explorer", plots=8)  # The map of sightlines may be the last to arrive.
     box = plot_box(page, "chosen")
     page.mouse.click(box["right"] - 15, box["top"] + 9)
     until(page, lambda: "sightline=255" in page.url)
