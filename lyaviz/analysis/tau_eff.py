@@ -9,6 +9,7 @@ from lyaviz._utils import checks, grid
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.physics.transmission import MEAN_FLUX_Z
 from lyaviz.records import Spectra
+from lyaviz.records.raw import is_per_frequency
 
 _RESAMPLINGS = 1000
 # Across the forest, continua go as about λ^0.5 per wavelength, and so as λ^2.5 per frequency.
@@ -84,8 +85,7 @@ def _unbiased_flux(spectra: Spectra) -> Array:
 
 def _require_per_wavelength(spectra: Spectra) -> None:
     """One spectrum's continuum allows for flux per frequency, but a whole sample's is biased."""
-    unit = spectra.meta.get("flux_unit", "")
-    if len(spectra) < _ENOUGH or "Jy" in unit or "Hz" in unit:
+    if len(spectra) < _ENOUGH or is_per_frequency(spectra.meta.get("flux_unit", "")):
         return
     each = zip(spectra.wavelength, spectra.continuum, ~spectra.mask, strict=True)
     slopes = [np.polyfit(np.log(x[good]), np.log(y[good]), 1)[0] for x, y, good in each]

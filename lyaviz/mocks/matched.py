@@ -33,7 +33,7 @@ class MatchedMock:
             raise Refused(f"too large: the limit for a matched mock is {MAX_PIXELS:,} pixels")
         digest = blake2b(spectra.flux.data, digest_size=16).digest()
         self._entropy = [int.from_bytes(digest), seed]
-        self._like, self._sigma = spectra.with_lyman_lines(1), sigma
+        self._like, self._sigma = spectra, sigma
         self._rng = np.random.default_rng(self._entropy)
         self._rows = np.resize(self._rng.permutation(len(spectra)), count)
         self._scenario = scenarios.get(spectra.scenario)

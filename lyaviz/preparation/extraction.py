@@ -45,10 +45,10 @@ def extract_all(wanted: Sequence[tuple[Window, float]]) -> list[Forest | Refused
                 views.append(Framed(Draft(window, window.drafted_kms(pixel_kms))))
             except Refused as refusal:
                 outcomes[window] = refusal.with_traceback(None)
-        each = zip(views, infer(views), redshift.other_redshifts(views), strict=True)
-        for view, inferred, other_z in each:
+        other_z = redshift.other_redshifts(views)
+        for view, inferred in zip(views, infer(views), strict=True):
             try:
-                outcomes[view.draft.window] = _finished(view.draft, inferred, other_z)
+                outcomes[view.draft.window] = _finished(view.draft, inferred, other_z.get(view))
             except Refused as refusal:
                 outcomes[view.draft.window] = refusal.with_traceback(None)
     return [_on_pixels(outcomes[window], pixel_kms) for window, pixel_kms in wanted]
@@ -121,7 +121,7 @@ def _require_forest(window: Window, inferred: Inferred, other_z: float | None) -
     has_forest = inferred.has_forest or window.checked.is_vouched_for
     if window.options.keep_redshift:
         return [] if has_forest else [Note("no_structure")]
-    if other_z is not None and not window.raw.is_forest:
+    if other_z is not None:
         raise redshift.WrongRedshift(window.z_qso, other_z, has_forest)
     if not has_forest:
         cause = f"there is no forest: its flux is not that of a quasar at z = {window.z_qso:.3f}"

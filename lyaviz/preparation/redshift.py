@@ -8,6 +8,7 @@ from lyaviz import networks, physics
 from lyaviz._utils.checks import Array, Refused
 from lyaviz.networks import frames
 from lyaviz.preparation.views import Framed, together
+from lyaviz.preparation.window import Window
 
 _TOLERANCE_KMS = 4_500  # Catalogues' redshifts are often off by a thousand or two.
 _PEAK_KMS = 2_500
@@ -29,13 +30,18 @@ class WrongRedshift(Refused):
         self.args, self.fits = (stated, fits, has_forest), fits
 
 
-def other_redshifts(views: Sequence[Framed]) -> list[float | None]:
-    """For each spectrum that contradicts its redshift, the one that it suggests."""
+def other_redshifts(views: Sequence[Framed]) -> dict[Framed, float | None]:
+    """For each spectrum that is checked, any redshift that it suggests in place of its own."""
+    views = [view for view in views if _is_checked(view.draft.window)]
     if not views:
-        return []
+        return {}
     seen = together([view.observed() for view in views])
     chances = networks.shipped("redshift", "survey").predict(seen)["lya"]
-    return [_other(stated, row) for stated, row in zip(seen.z_qso, chances, strict=True)]
+    return dict(zip(views, map(_other, seen.z_qso, chances), strict=True))
+
+
+def _is_checked(window: Window) -> bool:
+    return not (window.options.keep_redshift or window.raw.is_forest)
 
 
 def _other(stated: float, chances: Array) -> float | None:

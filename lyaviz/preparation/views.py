@@ -9,6 +9,7 @@ from lyaviz._utils.checks import Array
 from lyaviz.networks import frames
 from lyaviz.networks.frames import Seen
 from lyaviz.preparation.draft import Draft
+from lyaviz.records.raw import is_per_frequency
 
 
 class Framed:
@@ -18,7 +19,7 @@ class Framed:
         raw = draft.raw
         good = ~(raw.mask | draft.by_user(raw.wavelength))
         self.draft = draft
-        self._per_frequency = ("Jy" in raw.unit or "Hz" in raw.unit) and not draft.stated_normalised
+        self._per_frequency = is_per_frequency(raw.unit) and not draft.stated_normalised
         sizes = np.abs(raw.flux[good]) + raw.noise[good] / 100
         self._level = np.partition(sizes, rank := len(sizes) * 4 // 5)[rank] or 1.0
         unit = self.unit(raw.wavelength)

@@ -123,3 +123,7 @@ def noise_from_ivar(ivar: Array) -> Array:
     """1/√ivar, which is not finite wherever the inverse variance marks a pixel as bad."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(ivar < np.inf, 1 / np.sqrt(ivar, dtype=float), np.inf)
+
+
+def is_per_frequency(unit: str) -> bool:
+    return "Jy" in unit or "Hz" in unit

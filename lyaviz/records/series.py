@@ -57,6 +57,8 @@ class Series:
 
     def up_to(self, lyman_lines: int) -> "Series | None":
         """Its part of the first `lyman_lines` lines, of which Lyα is one."""
+        if lyman_lines > self.lines:
+            return self
         return self[:, : lyman_lines - 1] if lyman_lines > 1 else None
 
     def __getitem__(self, key: Any) -> "Series":

@@ -1,7 +1,7 @@
 """Maps as the pages show them: of the stored box at any settings, or of a visitor's spectra."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -58,7 +58,8 @@ def simulated(spacing: float, snr: float, smoothing: float, seed: int) -> Survey
 
 
 def observed(spectra: Spectra, smoothing: float | None) -> Survey:
-    if np.prod(Layout.around(Segments.of(spectra), smoothing, None).shape) > MAX_CELLS:
+    outline = Segments.of(replace(spectra, metal_odds=0))  # Its size needs no search for metals.
+    if np.prod(Layout.around(outline, smoothing, None).shape) > MAX_CELLS:
         raise Refused(f"a page maps at most {MAX_CELLS:,} cells: smooth more, or use lyaviz map")
     pause()
     cube = tomography(spectra, smoothing)

@@ -278,13 +278,13 @@ def lyman_series(question: Question) -> Content:
     finest = default_sigma(replace(spectra, sigma=None)) / setup.scenario.sigma
     told = spectra.with_lyman_lines(setup.lyman_lines)
     result = reconstruct(told, sigma=finest, weights=setup.network_for("posterior"))
-    frame: dict[str, Any] = {"subject": setup.subject, "zoom": False, "height": 175}
+    frame: dict[str, Any] = {"subject": setup.subject, "zoom": False, "height": 170}
     frame |= {"xlim": question.view} if question.view else {}
     shown = spectra.with_lyman_lines(max(setup.lyman_lines, _LINES_SHOWN))
     return Content(
         {"series": series.chart(shown, result, question.unit, told.lyman_lines, **frame)},
-        "The same gas in each line. Nearer gas absorbs there too, so the flux may lie below what τ "
-        "predicts, but not above. Drag across the sightline to zoom.",
+        "The same gas in each line. Nearer gas darkens the higher ones further, and smoothing "
+        "widens the troughs that τ predicts. Drag across the sightline to zoom.",
     )
 
 
