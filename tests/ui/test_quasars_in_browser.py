@@ -61,7 +61,8 @@ def test_the_bands_close_as_lyman_lines_are_added_and_the_series_follows_the_zoo
     until(page, lambda: len(layer(page, "used")) == 8 * one_row and "lyman_lines=8" in page.url)
     assert band_width() < 0.7 * alone
     zoomed = zoom_in(page)
-    until(page, lambda: np.allclose(series_range(), zoomed, rtol=1e-4) and "zoom=x" in page.url)
+    until(page, lambda: np.allclose(series_range(), zoomed, rtol=1e-4))
+    until(page, lambda: "zoom=x:{:.7g}:{:.7g}".format(*zoomed) in page.url)  # Its ends come apart.
     page.reload()
     driver.wait_for_plots(page, 4)
     until(page, lambda: np.allclose(series_range(), zoomed, rtol=1e-4))
