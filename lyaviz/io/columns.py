@@ -165,7 +165,7 @@ class Columns:
             resolution_kms=self._resolution(row),
             normalised=normalised or self._is_own_output or None,
             absorbers_masked=self._is_own_output,
-            unit=self._unit("flux") or "normalised" * ("norm" in flux_name),
+            unit=self._unit("flux") or "normalised" * bool(re.search("(?<!un)norm", flux_name)),
             rest_frame=rest_frame,
             notes=(*notes, *on_repeats),
             **keywords.facts(said, header, name),

@@ -30,6 +30,7 @@ _SPEEDS = physics.velocity(lines.C_IV) - frames.CELLS
 # These are natural logarithms of odds that flux is normalised.
 _EVEN_PRIOR = 1.8  # It is so in half of all files, and in a seventh of the network's training.
 _QUASAR_UNIT = -3.0  # In a unit such as 1e-17 cgs or µJy, raw flux is often near 1.
+_CALLED_SO = 4.6  # for a unit, or a column such as norm_flux, that says so
 _BEYOND_DOUBT = 7.0
 _RAW_RANGE = 7.0  # In any other unit, ln of raw flux could be anywhere in a range this wide.
 
@@ -101,6 +102,7 @@ def _log_odds_normalised(view: Framed, answers: Answers) -> float:
     near_one = [0.9, 0.1] @ (np.exp(-0.5 * (miss / widths) ** 2) / (widths * np.sqrt(2 * np.pi)))
     in_quasar_unit = re.search(r"-\s*\(?[12]\d|[mµun]Jy", draft.raw.unit)
     prior = _EVEN_PRIOR + _QUASAR_UNIT * bool(in_quasar_unit)
+    prior += _CALLED_SO * draft.raw.unit.lower().startswith("norm")
     return float(prior + answers["flat"] + np.log(near_one * _RAW_RANGE + 1e-300))
 
 

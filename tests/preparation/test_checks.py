@@ -94,6 +94,14 @@ def test_the_error_of_the_continuum_covers_a_forest_that_could_be_either(level):
     assert np.mean(np.abs(pulls) < 2) > 0.75
 
 
+def test_the_user_settles_a_forest_that_could_be_either():
+    source = forest_only(0, continuum=0.7, snr=2)
+    assert "continuum_learned" in noted(read_spectra(source, 3.0, normalised=False))
+    assert "continuum_learned" in noted(read_spectra(source, 3.0))
+    named = dict(zip(["wave", "norm_flux", "norm_err"], source, strict=True))
+    assert "normalised" in noted(read_spectra(named, 3.0))
+
+
 def test_a_files_name_never_changes_tau(tmp_path):
     results = []
     for name in "qso.csv", "qso_unnormalised.csv", "qso_norm.csv":
